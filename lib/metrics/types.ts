@@ -1,0 +1,82 @@
+import type { MetricName, Values } from './catalogue';
+
+export type TargetStatus = 'connecting' | 'up' | 'degraded' | 'down';
+
+export interface NodeState {
+  /** As the node announces itself; it is the node's identity in history. */
+  address: string;
+  role: 'primary' | 'replica' | 'unknown';
+  status: 'connecting' | 'up' | 'down';
+  /** Why it is down, or why an answering node has no rates. */
+  error: string | null;
+  /** Such as `Valkey` and `9.1.0`. */
+  server: { product: string; version: string | null } | null;
+  /** `maxmemory-policy`. */
+  policy: string | null;
+  startedAt: number | null;
+  /** For a replica: the address of its primary. */
+  primary: string | null;
+  /** For a cluster's primary: how many hash slots it serves. */
+  slots: number | null;
+  current: Values;
+}
+
+/** A target after its latest poll. */
+export interface TargetState {
+  name: string;
+  /** Without credentials. */
+  url: string;
+  readOnly: boolean;
+  topology: 'standalone' | 'cluster' | 'sentinel';
+  status: TargetStatus;
+  /** Why it is down or degraded. */
+  error: string | null;
+  /** When the status last changed. */
+  since: number;
+  /** When it was last polled. */
+  at: number | null;
+  pollMs: number;
+  /** The totals lack a node. */
+  partial: boolean;
+  nodes: NodeState[];
+  current: Values;
+}
+
+export type MarkerKind = 'restart' | 'reset' | 'failover' | 'config' | 'alert' | 'trim';
+
+/** Something that happened, drawn on the charts. Viewers see its text, so it names no key. */
+export interface Marker {
+  at: number;
+  kind: MarkerKind;
+  text: string;
+  node: string | null;
+}
+
+export type Columns = Partial<Record<MetricName, (number | null)[]>>;
+
+export interface Series {
+  from: number;
+  to: number;
+  /** The time that one point covers. */
+  stepMs: number;
+  /** Where nothing was collected there is a point of nulls, so that a gap stays a gap. */
+  t: number[];
+  /** Means. */
+  series: Columns;
+  /** The lowest and highest sample behind each point. */
+  min: Columns;
+  max: Columns;
+  /** True where the totals lack a node. */
+  partial: boolean[];
+}
+
+export interface SeriesQuery {
+  target: string;
+  /** A node's address; without it, the whole target. */
+  node?: string;
+  metrics: MetricName[];
+  from: number;
+  to: number;
+  /** The most points to return; 300 by default. */
+  points?: number;
+}

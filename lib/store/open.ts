@@ -1,0 +1,108 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import Database from 'better-sqlite3';
+import { AppError, codeOf, isAppError, messageOf } from '@/lib/support/errors';
+import { migrate, refuseNewer, type Db, type Schema } from './migrate';
+import { KEY_BYTES, Secrets } from './secrets';
+
+export const DATABASE_FILE = 'cachescope.db';
+export const KEY_FILE = 'secret.key';
+const LOCK_FILE = 'cachescope.lock';
+
+const storeSchema: Schema = { domain: 'store', steps: ['CREATE TABLE key_check (sealed BLOB NOT NULL)'] };
+
+export interface Store {
+  dir: string;
+  db: Db;
+  secrets: Secrets;
+  /** A transaction that is on the disk when this returns, so it survives a power cut and not only a crash. */
+  durably<T>(work: () => T): T;
+  close(): void;
+}
+
+/** The system drops SQLite's file lock when its process dies, so no stale lock outlives a `kill -9`. */
+function lockDirectory(dir: string): Db {
+  const lock = new Database(path.join(dir, LOCK_FILE), { timeout: 0 });
+  try {
+    lock.pragma('journal_mode = MEMORY');
+    return lock.exec('BEGIN EXCLUSIVE');
+  } catch (error) {
+    lock.close();
+    if (codeOf(error) !== 'SQLITE_BUSY') throw error;
+    throw new AppError(
+      'conflict',
+      `Another Cachescope is using ${dir}. Stop it, or choose another --data-dir.`,
+    );
+  }
+}
+
+function loadSecrets(db: Db, dir: string): Secrets {
+  const file = path.join(dir, KEY_FILE);
+  const check = db.prepare<[], Buffer>('SELECT sealed FROM key_check').pluck().get();
+  if (!check && !fs.existsSync(file)) {
+    fs.writeFileSync(file, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+  }
+  try {
+    const secrets = new Secrets(Buffer.from(fs.readFileSync(file, 'utf8'), 'base64'));
+    if (check) secrets.open(check);
+    else db.prepare('INSERT INTO key_check VALUES (?)').run(secrets.seal('cachescope'));
+    return secrets;
+  } catch (error) {
+    const cause =
+      codeOf(error) === 'ENOENT' ? 'is missing' : 'is not the key that this database was encrypted with';
+    throw new AppError(
+      'conflict',
+      `${file} ${cause}. Restore it from a backup, or start afresh with another --data-dir. Nothing was changed.`,
+    );
+  }
+}
+
+function explain(error: unknown, dir: string): AppError {
+  if (isAppError(error)) return error;
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error))) {
+    return new AppError(
+      'conflict',
+      `${path.join(dir, DATABASE_FILE)} is damaged. Restore it from a backup, or move it away to start afresh. Nothing was changed.`,
+    );
+  }
+  return new AppError('unavailable', `Cannot use the data directory ${dir}: ${messageOf(error)}`);
+}
+
+/** `shared` is for commands that may run beside a server, such as `reset-password`. */
+export function openStore(dir: string, domainSchemas: Schema[], { shared = false } = {}): Store {
+  const schemas = [storeSchema, ...domainSchemas];
+  const file = path.join(dir, DATABASE_FILE);
+  const opened: Db[] = [];
+  const close = () => opened.forEach((handle) => handle.close());
+  try {
+    fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
+    if (!shared) opened.push(lockDirectory(dir));
+    const db = new Database(file);
+    opened.unshift(db);
+    refuseNewer(db, schemas);
+
+    fs.chmodSync(dir, 0o700);
+    // SQLite gives the -wal and -shm files the mode of the database.
+    for (const handle of opened) fs.chmodSync(handle.name, 0o600);
+    db.pragma('journal_mode = WAL');
+    db.pragma('synchronous = NORMAL');
+    db.pragma('foreign_keys = ON');
+    db.pragma('cache_size = -4000');
+    db.pragma('journal_size_limit = 8388608');
+    migrate(db, schemas);
+
+    const durably = <T>(work: () => T): T => {
+      db.pragma('synchronous = FULL');
+      try {
+        return db.transaction(work).immediate();
+      } finally {
+        db.pragma('synchronous = NORMAL');
+      }
+    };
+    return { dir, db, secrets: loadSecrets(db, dir), durably, close };
+  } catch (error) {
+    close();
+    throw explain(error, dir);
+  }
+}

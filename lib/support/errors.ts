@@ -1,0 +1,47 @@
+const STATUS_BY_CODE = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  read_only: 403,
+  not_found: 404,
+  conflict: 409,
+  confirmation_required: 409,
+  expired: 410,
+  too_large: 413,
+  refused: 422,
+  throttled: 429,
+  unavailable: 503,
+  storage_full: 507,
+} as const;
+
+export type ErrorCode = keyof typeof STATUS_BY_CODE;
+
+/** A failure that a user can act on. Its message is shown as it is, so it never holds a secret. */
+export class AppError extends Error {
+  override readonly name = 'AppError';
+  readonly status: number;
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** Joins `code` and `message` in the API's error object. */
+    readonly details?: Record<string, unknown>,
+  ) {
+    super(message);
+    this.status = STATUS_BY_CODE[code];
+  }
+}
+
+/** Next.js gives routes their own copy of this module, so `instanceof` would fail. */
+export function isAppError(error: unknown): error is AppError {
+  return error instanceof Error && error.name === 'AppError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system or SQLite error, such as `ECONNREFUSED`. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}

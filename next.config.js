@@ -1,0 +1,29 @@
+// A sub-path is fixed when the pages are built, so it is a build setting.
+const basePath = (process.env.CACHESCOPE_BASE_PATH ?? '').trim().replace(/\/+$/, '');
+
+/** @type {import('next').NextConfig} */
+const config = {
+  output: 'standalone',
+  outputFileTracingRoot: import.meta.dirname,
+  turbopack: { root: import.meta.dirname },
+  basePath,
+  env: { NEXT_PUBLIC_BASE_PATH: basePath },
+  poweredByHeader: false,
+  images: { unoptimized: true },
+  // `npm test` checks the types; a second check here would double the time to a first start.
+  typescript: { ignoreBuildErrors: true },
+  // Loading every route at start costs memory that a collector with no open browser never uses.
+  experimental: { preloadEntriesOnStart: false },
+  headers: async () => [
+    {
+      source: '/:path*',
+      headers: [
+        { key: 'X-Content-Type-Options', value: 'nosniff' },
+        { key: 'X-Frame-Options', value: 'DENY' },
+        { key: 'Referrer-Policy', value: 'same-origin' },
+      ],
+    },
+  ],
+};
+
+export default config;
