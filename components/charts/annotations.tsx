@@ -1,0 +1,88 @@
+import clsx from 'clsx';
+import {
+  ArrowLeftRight,
+  Bell,
+  Eraser,
+  RotateCw,
+  Scissors,
+  SlidersHorizontal,
+  type LucideIcon,
+} from 'lucide-react';
+import type { MarkerKind } from '@/lib/metrics/types';
+import { flaggedSpans } from './geometry';
+import type { TimeChartProps, TimeSpan } from './types';
+
+export const MARKER_ICONS: Record<MarkerKind, LucideIcon> = {
+  restart: RotateCw,
+  reset: Eraser,
+  failover: ArrowLeftRight,
+  config: SlidersHorizontal,
+  alert: Bell,
+  trim: Scissors,
+};
+
+/** Markers closer than this share of the width are drawn as one; the cursor still lists each. */
+export const MARKER_REACH = 0.02;
+
+const HATCHED =
+  'bg-[repeating-linear-gradient(135deg,var(--color-warn)_0_1px,transparent_1px_7px)] opacity-35';
+
+/** What is drawn over the lines: thresholds, markers and shaded times. */
+export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) {
+  const { t, from, to, top, thresholds = [], markers = [], shaded = [], partial = [] } = props;
+  const share = (at: number) => Math.min(1, Math.max(0, (at - from) / (to - from)));
+  const box = (span: TimeSpan) => ({
+    left: `${100 * share(span.from)}%`,
+    right: `${100 - 100 * share(span.to)}%`,
+  });
+  const drawn = new Map(
+    markers
+      .filter(({ at }) => at >= from && at <= to)
+      .map((marker) => [Math.floor(marker.at / ((to - from) * MARKER_REACH)), marker]),
+  );
+
+  return (
+    <>
+      {shaded.map((span, index) => (
+        <div key={index} className="absolute inset-y-0 min-w-0.5 bg-bad/15" style={box(span)} />
+      ))}
+      {flaggedSpans(t, partial).map((span) => (
+        <div key={span.from} className={clsx('absolute inset-y-0', HATCHED)} style={box(span)} />
+      ))}
+      {[...drawn].map(([slot, { at, kind }]) => {
+        const Icon = MARKER_ICONS[kind];
+        return (
+          <div
+            key={slot}
+            data-marker={kind}
+            className="absolute inset-y-0 border-l border-dotted border-muted/60"
+            style={{ left: `${100 * share(at)}%` }}
+          >
+            <Icon size={11} className="absolute -top-3 -left-1.5 text-muted" />
+          </div>
+        );
+      })}
+      {thresholds
+        .filter(({ value }) => value >= 0 && value <= top)
+        .map(({ value, label, tone }, index) => (
+          <div
+            key={index}
+            className={clsx(
+              'absolute inset-x-0 border-t border-dashed border-current/70',
+              tone === 'bad' ? 'text-bad' : 'text-warn',
+            )}
+            style={{ bottom: `${(100 * value) / top}%` }}
+          >
+            <span
+              className={clsx(
+                'absolute -top-2 max-w-[48%] truncate rounded bg-surface px-1 text-[10px] leading-4 font-medium',
+                index % 2 ? 'left-1/2' : 'left-1',
+              )}
+            >
+              {label}
+            </span>
+          </div>
+        ))}
+    </>
+  );
+}

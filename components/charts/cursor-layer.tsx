@@ -1,0 +1,119 @@
+'use client';
+
+import clsx from 'clsx';
+import { useState, type KeyboardEvent, type PointerEvent } from 'react';
+import { MARKER_REACH } from './annotations';
+import { useCursor } from './cursor';
+import { nearestIndex } from './geometry';
+import { Readout } from './readout';
+import type { TimeChartProps, TimeSpan } from './types';
+
+/** A shorter drag than this share of the width is a click. */
+const LEAST_DRAG = 0.015;
+
+/** The cursor, its readout and drag to zoom, by pointer and by keyboard. */
+export function CursorLayer(chart: TimeChartProps & TimeSpan & { top: number }) {
+  const { label, t, lines, from, to, top, markers = [], onZoom } = chart;
+  const [cursor, setCursor] = useCursor();
+  const [isActive, setActive] = useState(false);
+  const [anchor, setAnchor] = useState<number>();
+  const spanMs = to - from;
+  const percent = (at: number) => Math.min(100, Math.max(0, (100 * (at - from)) / spanMs));
+  const index = cursor === undefined ? -1 : nearestIndex(t, cursor);
+  const selection =
+    anchor === undefined || cursor === undefined
+      ? null
+      : { from: Math.round(Math.min(anchor, cursor)), to: Math.round(Math.max(anchor, cursor)) };
+
+  function timeAt(event: PointerEvent) {
+    const { left, width } = event.currentTarget.getBoundingClientRect();
+    return from + spanMs * Math.min(1, Math.max(0, (event.clientX - left) / width));
+  }
+  function moveTo(at: number | undefined) {
+    setCursor(at);
+    setActive(at !== undefined);
+    if (at === undefined) setAnchor(undefined);
+  }
+  function zoom() {
+    if (selection && selection.to - selection.from >= spanMs * LEAST_DRAG) onZoom?.(selection);
+    setAnchor(undefined);
+  }
+  function onPointerDown(event: PointerEvent) {
+    moveTo(timeAt(event));
+    if (!onZoom || event.button !== 0) return;
+    event.currentTarget.setPointerCapture(event.pointerId);
+    setAnchor(timeAt(event));
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === 'Enter') return zoom();
+    if (event.key === 'Escape') return moveTo(undefined);
+    const last = t.length - 1;
+    const here = index === -1 ? last : index;
+    const moves = { ArrowLeft: here - 1, ArrowRight: here + 1, PageUp: here - 20, PageDown: here + 20 };
+    const next = ({ ...moves, Home: 0, End: last } as Record<string, number>)[event.key];
+    if (next === undefined) return;
+    event.preventDefault();
+    setAnchor(event.shiftKey && onZoom ? (anchor ?? t[here]) : undefined);
+    moveTo(t[Math.min(last, Math.max(0, next))]);
+  }
+
+  const at = t[index];
+  return (
+    <div
+      role="application"
+      aria-roledescription="chart"
+      aria-label={`${label}. Arrow keys read values${onZoom ? '; Shift and arrows select, Enter zooms' : ''}.`}
+      tabIndex={0}
+      className="absolute inset-0 cursor-crosshair touch-pan-y rounded-xs select-none"
+      onPointerDown={onPointerDown}
+      onPointerMove={(event) => moveTo(timeAt(event))}
+      onPointerUp={zoom}
+      onPointerCancel={() => moveTo(undefined)}
+      // A finger leaves as soon as it lifts, and its readout should stay.
+      onPointerLeave={(event) => event.pointerType !== 'touch' && moveTo(undefined)}
+      onBlur={() => isActive && moveTo(undefined)}
+      onKeyDown={onKeyDown}
+    >
+      {selection && (
+        <div
+          className="absolute inset-y-0 bg-accent/15"
+          style={{ left: `${percent(selection.from)}%`, right: `${100 - percent(selection.to)}%` }}
+        />
+      )}
+      {at !== undefined && cursor !== undefined && (
+        <div className="pointer-events-none">
+          <div className="absolute inset-y-0 border-l border-muted" style={{ left: `${percent(at)}%` }}>
+            {lines.map(({ label, values, color }) => {
+              const value = values[index];
+              if (value == null) return null;
+              return (
+                <span
+                  key={label}
+                  className="absolute -mb-1 -ml-[4.5px] size-2 rounded-full ring-2 ring-surface"
+                  style={{ bottom: `${(100 * value) / top}%`, background: color }}
+                />
+              );
+            })}
+          </div>
+          <div
+            role={isActive ? 'status' : undefined}
+            data-readout
+            className={clsx(
+              'absolute top-0 z-10 w-max max-w-[min(18rem,62%)] rounded-lg border bg-surface px-2.5 py-1.5 text-xs tabular-nums shadow-md',
+              percent(at) > 50 ? 'mr-3' : 'ml-3',
+            )}
+            style={percent(at) > 50 ? { right: `${100 - percent(at)}%` } : { left: `${percent(at)}%` }}
+          >
+            <Readout
+              chart={chart}
+              index={index}
+              markers={markers.filter(
+                (marker) => isActive && Math.abs(marker.at - cursor) <= spanMs * MARKER_REACH,
+              )}
+            />
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}

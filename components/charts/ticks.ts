@@ -1,0 +1,63 @@
+import { formatClock, formatClockSeconds, formatDay, formatMonth } from '@/components/ui/format-time';
+import { formatValue, type Unit } from '@/lib/support/format';
+
+const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+const TIME_STEPS = [
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * SECOND),
+  ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
+  ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
+  ...[1, 2, 4, 7, 14].map((count) => count * DAY),
+];
+
+const isMidnight = (at: number) => new Date(at).setHours(0, 0, 0, 0) === at;
+
+/** At most `most` round local times inside the range, and how to label them. */
+export function timeTicks(from: number, to: number, most: number) {
+  const leastStepMs = (to - from) / Math.max(1, most);
+  const stepMs = TIME_STEPS.find((step) => step >= leastStepMs);
+  const date = new Date(from);
+  const ticks: number[] = [];
+
+  // Steps are taken on the calendar, so that ticks stay round across a change to summer time.
+  let advance: () => void;
+  let format: (at: number) => string;
+  date.setHours(0, 0, 0, 0);
+  if (!stepMs) {
+    date.setDate(1);
+    advance = () => date.setMonth(date.getMonth() + Math.ceil(leastStepMs / (30 * DAY)));
+    format = formatMonth;
+  } else if (stepMs >= DAY) {
+    advance = () => date.setDate(date.getDate() + stepMs / DAY);
+    format = formatDay;
+  } else if (stepMs > HOUR) {
+    advance = () => date.setHours(date.getHours() + stepMs / HOUR);
+    format = (at) => (isMidnight(at) ? formatDay(at) : formatClock(at));
+  } else {
+    date.setTime(from - ((from - date.getTime()) % stepMs));
+    advance = () => date.setTime(date.getTime() + stepMs);
+    format = stepMs < MINUTE ? formatClockSeconds : formatClock;
+  }
+  for (; date.getTime() <= to; advance()) if (date.getTime() >= from) ticks.push(date.getTime());
+  return { ticks, format };
+}
+
+/** Round values from 0 to at least `highest`: in powers of 1,024 for bytes, whole for counts. */
+export function valueTicks(highest: number, unit: Unit): number[] {
+  if (unit === 'flag') return [0, 1];
+  const top = highest > 0 ? highest : 1;
+  const isBytes = unit === 'bytes' || unit === 'bytes_per_sec';
+  const scale = isBytes ? 1024 ** Math.max(0, Math.floor(Math.log2(top) / 10)) : 1;
+  const least = Math.max(top / scale / 4, unit === 'count' || (isBytes && scale === 1) ? 1 : 0);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const factors = power >= 10 ? [1, 2, 2.5, 5] : [1, 2, 5];
+  const step = (factors.find((factor) => factor * power >= least) ?? 10) * power * scale;
+  return Array.from({ length: Math.ceil(top / step - 1e-9) + 1 }, (_, index) => index * step);
+}
+
+const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+
+/** Short enough for an axis. Its spaces do not break, or Recharts would wrap the label. */
+export function formatTick(value: number, unit: Unit): string {
+  const text = unit === 'count' || unit === 'per_sec' ? compact.format(value) : formatValue(value, unit);
+  return text.replaceAll(' ', '\u00a0');
+}

@@ -1,0 +1,81 @@
+'use client';
+
+import { useDeferredValue } from 'react';
+import { Annotations } from './annotations';
+import { CursorLayer } from './cursor-layer';
+import { highestOf, PLOT } from './geometry';
+import { Swatch } from './readout';
+import { chartColor } from './style';
+import { valueTicks } from './ticks';
+import { TimePlot } from './time-plot';
+import type { ChartLine, TimeChartProps } from './types';
+import { useOnScreenWidth } from './use-on-screen';
+
+function styled(lines: readonly ChartLine[]): ChartLine[] {
+  return lines.map((line, index) => ({
+    ...line,
+    color: line.color ?? chartColor(index),
+    look: line.look ?? (index === 0 ? 'area' : 'line'),
+  }));
+}
+
+function Drawing({ width, height, ...props }: TimeChartProps & { width: number; height: number }) {
+  const { t, unit, thresholds = [], axisMax = 0 } = props;
+  const lines = styled(props.lines);
+  const from = props.from ?? t[0] ?? 0;
+  const to = Math.max(props.to ?? t.at(-1) ?? 0, from + 1000);
+  const highest = Math.max(axisMax, ...lines.map((line) => highestOf(line.max ?? line.values)));
+  // A threshold far above the data would flatten it, so it joins the axis only once it is in sight.
+  const inSight = thresholds
+    .map(({ value }) => value)
+    .filter((value) => highest === 0 || value <= 4 * highest);
+  const yTicks = valueTicks(Math.max(highest, ...inSight), unit);
+  const chart = { ...props, lines, from, to, top: yTicks.at(-1) ?? 1 };
+
+  if (!lines.some((line) => line.values.some((value) => value !== null))) {
+    return (
+      <p className="flex h-full items-center justify-center rounded-lg bg-subtle/60 px-6 text-center text-muted">
+        {props.emptyText ?? 'No data in this range'}
+      </p>
+    );
+  }
+  return (
+    <>
+      <div aria-hidden inert>
+        <TimePlot {...{ t, lines, unit, from, to, yTicks, width, height }} />
+      </div>
+      <div className="absolute" style={PLOT}>
+        <Annotations {...chart} />
+        <CursorLayer {...chart} />
+      </div>
+    </>
+  );
+}
+
+/** Values over time. It draws nothing while it is off screen. */
+export function TimeChart(latest: TimeChartProps) {
+  // Drawing is the slow part of a refresh, so it yields to typing and clicks.
+  const { height = 190, ...props } = useDeferredValue(latest);
+  const [ref, width] = useOnScreenWidth();
+  return (
+    <figure aria-label={props.label}>
+      <div ref={ref} className="relative" style={{ height }}>
+        {width > 0 && (
+          <div className="absolute inset-0">
+            <Drawing {...props} width={width} height={height} />
+          </div>
+        )}
+      </div>
+      {props.lines.length > 1 && !props.hideLegend && (
+        <figcaption className="mt-1 flex flex-wrap justify-center gap-x-4 text-xs text-muted">
+          {styled(props.lines).map((line) => (
+            <span key={line.label} className="flex items-center gap-1.5 wrap-anywhere">
+              <Swatch line={line} />
+              {line.label}
+            </span>
+          ))}
+        </figcaption>
+      )}
+    </figure>
+  );
+}

@@ -1,0 +1,50 @@
+import type { Marker } from '@/lib/metrics/types';
+import type { Unit } from '@/lib/support/format';
+
+export type Points = readonly (number | null)[];
+
+export interface ChartLine {
+  label: string;
+  /** One for each time; null is a gap. */
+  values: Points;
+  /** The lowest and highest sample behind each point, drawn as a band. */
+  min?: Points;
+  max?: Points;
+  /** From `chartColor`; by default, the line's place in the list. */
+  color?: string;
+  /** `area` is the default for the first line. `dashed` suits a limit. */
+  look?: 'area' | 'line' | 'dashed';
+}
+
+export interface Threshold {
+  value: number;
+  label: string;
+  tone?: 'warn' | 'bad';
+}
+
+export interface TimeSpan {
+  from: number;
+  to: number;
+}
+
+export interface TimeChartProps extends Partial<TimeSpan> {
+  /** Names the chart for screen readers. */
+  label: string;
+  unit: Unit;
+  t: readonly number[];
+  lines: readonly ChartLine[];
+  thresholds?: readonly Threshold[];
+  markers?: readonly Marker[];
+  /** Times to shade, such as those when a rule would have fired. */
+  shaded?: readonly TimeSpan[];
+  /** True where a total lacks a node. */
+  partial?: readonly boolean[];
+  /** The axis reaches at least this, such as 100 for a percentage. */
+  axisMax?: number;
+  height?: number;
+  hideLegend?: boolean;
+  /** Says why there is nothing to draw. */
+  emptyText?: string;
+  /** Turns on drag to zoom. */
+  onZoom?(span: TimeSpan): void;
+}

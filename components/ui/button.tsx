@@ -1,0 +1,54 @@
+import clsx from 'clsx';
+import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import type { ComponentProps } from 'react';
+
+const VARIANTS = {
+  primary: 'bg-accent text-on-solid shadow-xs hover:bg-accent/90',
+  secondary: 'border border-line-strong/70 bg-surface shadow-xs hover:bg-subtle',
+  ghost: 'text-muted hover:bg-subtle hover:text-ink',
+  danger: 'bg-bad text-on-solid shadow-xs hover:bg-bad/90',
+};
+const SIZES = { sm: 'h-7 gap-1.5 px-2.5 text-xs', md: 'h-9 gap-2 px-3.5 text-sm', icon: 'size-8' };
+
+interface Look {
+  variant?: keyof typeof VARIANTS;
+  size?: keyof typeof SIZES;
+}
+
+/** Makes a link look like a button. */
+export function buttonClass({ variant = 'secondary', size = 'md' }: Look = {}): string {
+  return clsx(
+    'inline-flex shrink-0 items-center justify-center rounded-lg font-medium whitespace-nowrap',
+    'disabled:pointer-events-none disabled:opacity-50',
+    VARIANTS[variant],
+    SIZES[size],
+  );
+}
+
+interface ButtonProps extends ComponentProps<'button'>, Look {
+  icon?: LucideIcon;
+  /** Shows a spinner and ignores clicks, but keeps the keyboard's focus. */
+  pending?: boolean;
+}
+
+export function Button({ variant, size, icon, pending, className, children, onClick, ...rest }: ButtonProps) {
+  const Icon = pending ? LoaderCircle : icon;
+  return (
+    <button
+      type="button"
+      className={clsx(buttonClass({ variant, size }), className)}
+      aria-disabled={pending || undefined}
+      onClick={pending ? (event) => event.preventDefault() : onClick}
+      {...rest}
+    >
+      {Icon && (
+        <Icon aria-hidden size={size === 'sm' ? 14 : 16} className={clsx(pending && 'animate-spin')} />
+      )}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
+  return <Button variant="ghost" size="icon" aria-label={label} title={label} {...rest} />;
+}

@@ -1,0 +1,69 @@
+'use client';
+
+import clsx from 'clsx';
+import { X } from 'lucide-react';
+import { Dialog as Primitive } from 'radix-ui';
+import { useRef, type ReactNode } from 'react';
+import { Button, IconButton } from './button';
+import type { Question } from './confirm';
+
+const WIDTHS = { sm: 'max-w-md', md: 'max-w-xl', lg: 'max-w-3xl' };
+
+interface DialogProps {
+  /** Leave it out and mount the dialog only while it is open, so that its form starts fresh. */
+  open?: boolean;
+  onClose(): void;
+  title: ReactNode;
+  description?: ReactNode;
+  size?: keyof typeof WIDTHS;
+  children: ReactNode;
+}
+
+export function Dialog({ open = true, onClose, title, description, size = 'md', children }: DialogProps) {
+  const opener = useRef<Element | null>(null);
+  return (
+    <Primitive.Root open={open} onOpenChange={onClose}>
+      <Primitive.Portal>
+        <Primitive.Overlay className="fixed inset-0 z-40 overflow-y-auto bg-scrim p-3 sm:py-[8vh]">
+          <Primitive.Content
+            className={clsx('floating relative mx-auto p-5 outline-none', WIDTHS[size])}
+            {...(description ? {} : { 'aria-describedby': undefined })}
+            // A stray click must not throw away a half-filled form.
+            onInteractOutside={(event) => event.preventDefault()}
+            // Radix gives focus back only to its own trigger, and these dialogs open from anywhere.
+            onOpenAutoFocus={() => (opener.current = document.activeElement)}
+            onCloseAutoFocus={() => opener.current instanceof HTMLElement && opener.current.focus()}
+          >
+            <Primitive.Title className="pr-8 text-base font-semibold wrap-anywhere">{title}</Primitive.Title>
+            {description && (
+              <Primitive.Description asChild>
+                <div className="mt-1 wrap-anywhere text-muted">{description}</div>
+              </Primitive.Description>
+            )}
+            <div className="mt-4">{children}</div>
+            <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-3.5 right-3.5" />
+          </Primitive.Content>
+        </Primitive.Overlay>
+      </Primitive.Portal>
+    </Primitive.Root>
+  );
+}
+
+/** The row of buttons that ends a dialog; the main one goes last. */
+export function DialogActions({ children }: { children: ReactNode }) {
+  return <div className="mt-5 flex flex-wrap items-center justify-end gap-2">{children}</div>;
+}
+
+export function ConfirmDialog(props: Question & { onAnswer(agreed: boolean): void }) {
+  const { title, message, confirmLabel = 'Go ahead', danger, onAnswer } = props;
+  return (
+    <Dialog size="sm" title={title} description={message} onClose={() => onAnswer(false)}>
+      <DialogActions>
+        <Button onClick={() => onAnswer(false)}>Cancel</Button>
+        <Button variant={danger ? 'danger' : 'primary'} onClick={() => onAnswer(true)}>
+          {confirmLabel}
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}

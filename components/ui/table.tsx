@@ -1,0 +1,132 @@
+'use client';
+
+import clsx from 'clsx';
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { formatNumber } from '@/lib/support/format';
+import { Button } from './button';
+
+export interface Column<Row> {
+  /** Unique in its table. */
+  header: string;
+  hideHeader?: boolean;
+  cell(row: Row): ReactNode;
+  /** Makes the column sortable. Unknown values go last either way. */
+  sortBy?(row: Row): number | string | null | undefined;
+  /** Right-aligned, and sorted largest first. */
+  numeric?: boolean;
+  /** For the header and the cells, such as `max-md:hidden`. */
+  className?: string;
+}
+
+export interface Sort {
+  header: string;
+  descending: boolean;
+}
+
+interface TableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: readonly Row[];
+  rowKey(row: Row): string | number;
+  /** Without it, rows keep their order until a header is clicked. */
+  initialSort?: Sort;
+  /** How many rows to draw before "Show more". */
+  pageSize?: number;
+  rowClassName?(row: Row): string | false | undefined;
+}
+
+const collator = new Intl.Collator('en', { numeric: true });
+
+function sortRows<Row>(
+  rows: readonly Row[],
+  sortBy: NonNullable<Column<Row>['sortBy']>,
+  descending: boolean,
+) {
+  return rows.toSorted((first, second) => {
+    const [a, b] = [sortBy(first), sortBy(second)];
+    if (a == null || b == null) return Number(a == null) - Number(b == null);
+    const order = typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(`${a}`, `${b}`);
+    return descending ? -order : order;
+  });
+}
+
+/** Put it in a `Card` with `flush`. */
+export function Table<Row>(props: TableProps<Row>) {
+  const { label, columns, rows, rowKey, initialSort, pageSize = 100, rowClassName } = props;
+  const [sort, setSort] = useState(initialSort);
+  const [limit, setLimit] = useState(pageSize);
+  const sortBy = columns.find((column) => column.header === sort?.header)?.sortBy;
+  const sorted = sort && sortBy ? sortRows(rows, sortBy, sort.descending) : rows;
+  const cellClass = (column: Column<Row>) =>
+    clsx(
+      'px-3 first:pl-4 last:pr-4',
+      column.numeric && 'text-right whitespace-nowrap tabular-nums',
+      column.className,
+    );
+
+  return (
+    <>
+      <div
+        role="group"
+        aria-label={label}
+        tabIndex={0}
+        className="relative overflow-x-auto -outline-offset-2"
+      >
+        <table aria-label={label} className="w-full text-left">
+          <thead className="text-xs whitespace-nowrap text-muted">
+            <tr>
+              {columns.map((column) => {
+                const { header, numeric = false } = column;
+                const descending = sort?.header === header ? sort.descending : null;
+                const Arrow = descending ? ArrowDown : ArrowUp;
+                return (
+                  <th
+                    key={header}
+                    scope="col"
+                    aria-sort={descending === null ? undefined : descending ? 'descending' : 'ascending'}
+                    className={clsx(cellClass(column), 'h-9 font-medium')}
+                  >
+                    {column.sortBy ? (
+                      <button
+                        type="button"
+                        className="inline-flex items-center gap-1 rounded py-1 hover:text-ink"
+                        onClick={() =>
+                          setSort({ header, descending: descending === null ? numeric : !descending })
+                        }
+                      >
+                        {header}
+                        {descending !== null && <Arrow aria-hidden size={12} />}
+                      </button>
+                    ) : (
+                      <span className={clsx(column.hideHeader && 'sr-only')}>{header}</span>
+                    )}
+                  </th>
+                );
+              })}
+            </tr>
+          </thead>
+          <tbody>
+            {sorted.slice(0, limit).map((row) => (
+              <tr key={rowKey(row)} className={clsx('border-t hover:bg-subtle/50', rowClassName?.(row))}>
+                {columns.map((column) => (
+                  <td key={column.header} className={clsx(cellClass(column), 'py-2.5')}>
+                    {column.cell(row)}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {rows.length > limit && (
+        <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
+          {formatNumber(limit)} of {formatNumber(rows.length)}
+          <Button size="sm" onClick={() => setLimit(limit + pageSize)}>
+            Show more
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

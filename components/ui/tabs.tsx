@@ -1,0 +1,67 @@
+'use client';
+
+import clsx from 'clsx';
+import Link from 'next/link';
+import { useId, type ReactNode } from 'react';
+
+interface Choice<T> {
+  label: string;
+  value: T;
+  onChange(value: T): void;
+  options: readonly { value: T; label: ReactNode }[];
+}
+
+/** One choice among a few. Native radio buttons give it its keyboard behaviour. */
+export function Segmented<T extends string | number>({ label, value, onChange, options }: Choice<T>) {
+  const name = useId();
+  return (
+    <div
+      role="radiogroup"
+      aria-label={label}
+      className="inline-flex flex-wrap rounded-lg border bg-subtle p-0.5"
+    >
+      {options.map((option) => (
+        <label
+          key={option.value}
+          className="relative flex h-7.5 items-center rounded-md px-2.5 text-[13px] font-medium whitespace-nowrap text-muted outline-accent hover:text-ink has-checked:bg-surface has-checked:text-ink has-checked:shadow-xs has-focus-visible:outline-2"
+        >
+          <input
+            type="radio"
+            name={name}
+            checked={option.value === value}
+            onChange={() => onChange(option.value)}
+            className="absolute inset-0 size-full cursor-pointer opacity-0"
+          />
+          {option.label}
+        </label>
+      ))}
+    </div>
+  );
+}
+
+interface LinkTabsProps {
+  label: string;
+  tabs: readonly { href: string; label: ReactNode; current: boolean }[];
+}
+
+/** Tabs that are pages, each with its own address. */
+export function LinkTabs({ label, tabs }: LinkTabsProps) {
+  return (
+    <nav aria-label={label} className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+      {tabs.map((tab) => (
+        <Link
+          key={tab.href}
+          href={tab.href}
+          prefetch={false}
+          aria-current={tab.current ? 'page' : undefined}
+          className={clsx(
+            'flex items-center gap-1.5 border-b-2 px-3 py-2.5 font-medium whitespace-nowrap -outline-offset-2',
+            tab.current ? 'border-accent' : 'border-transparent text-muted hover:text-ink',
+          )}
+        >
+          {tab.label}
+        </Link>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,54 @@
+'use client';
+
+import { useState } from 'react';
+import { api, ApiError, type ApiOptions } from './api';
+import { useConfirm } from './confirm';
+
+/** `api`, except that a 409 `confirmation_required` asks the user and repeats with `confirm: true`. */
+export type Send = typeof api;
+
+export interface Action<Args extends unknown[], Result> {
+  /** Never rejects: it gives undefined when the work failed or the user declined. */
+  run(...args: Args): Promise<Result | undefined>;
+  pending: boolean;
+  error: Error | null;
+  /** What the latest run returned. */
+  result: Result | undefined;
+  reset(): void;
+}
+
+const DECLINED = Symbol('declined');
+const IDLE = { pending: false, error: null, result: undefined };
+
+/** Something that the user starts, with its progress and its failure. */
+export function useAction<Args extends unknown[], Result>(
+  work: (send: Send, ...args: Args) => Promise<Result>,
+): Action<Args, Result> {
+  const confirm = useConfirm();
+  const [state, setState] = useState<Omit<Action<Args, Result>, 'run' | 'reset'>>(IDLE);
+
+  async function send<T>(path: string, options: ApiOptions = {}): Promise<T> {
+    try {
+      return await api<T>(path, options);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.code !== 'confirmation_required') throw error;
+      const agreed = await confirm({ title: 'Go ahead?', message: error.message, danger: true });
+      if (!agreed) throw DECLINED;
+      return api<T>(path, { ...options, body: { ...options.body, confirm: true } });
+    }
+  }
+
+  async function run(...args: Args) {
+    setState({ ...IDLE, pending: true });
+    try {
+      const result = await work(send, ...args);
+      setState({ ...IDLE, result });
+      return result;
+    } catch (error) {
+      setState({ ...IDLE, error: error === DECLINED ? null : (error as Error) });
+      return undefined;
+    }
+  }
+
+  return { ...state, run, reset: () => setState(IDLE) };
+}
