@@ -1,0 +1,162 @@
+import type { ReceiverConfig } from '@/lib/config/receiver-schema';
+import { formatNumber } from '@/lib/support/format';
+import { DRIVERS } from './receivers';
+import { utf8Bytes } from './text';
+import { backoffMs, Pacer, RETRY_FOR_MS } from './timing';
+import type { Delivery, Message, Notice, NoticeKind, Outcome, ReceiverHealth } from './types';
+
+export const MAX_WAITING = 10_000;
+
+export interface LaneHost {
+  create(receiver: ReceiverConfig, kind: NoticeKind, notices: Notice[]): Delivery;
+  save(delivery: Delivery): void;
+  send(receiver: ReceiverConfig, message: Message): Promise<Outcome>;
+  /** What this receiver was told is firing, and still is. */
+  firing(receiver: string): Notice[];
+}
+
+/** One receiver's queue. Only its head is ever sent, so a "resolved" cannot overtake its "firing". */
+export class Lane {
+  private readonly queue: Delivery[] = [];
+  /** The tail, until its first attempt: after that an id must always stand for the same content. */
+  private open: Delivery | null = null;
+  private readonly pacer: Pacer;
+  private last: Pick<ReceiverHealth, 'error' | 'attemptedAt'>;
+  private failures = 0;
+  private retryAt = 0;
+  private refreshAt = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private running: Promise<void> | null = null;
+  private isClosed = false;
+
+  constructor(
+    public receiver: ReceiverConfig,
+    private readonly host: LaneHost,
+    previous?: Delivery,
+  ) {
+    this.pacer = new Pacer(this.driver.pace);
+    this.last = { error: previous?.error ?? null, attemptedAt: previous?.attemptedAt ?? null };
+    this.schedule();
+  }
+
+  private get driver() {
+    return DRIVERS[this.receiver.type];
+  }
+
+  get health(): ReceiverHealth {
+    const waiting = this.queue.length;
+    return { waiting, ...this.last, nextAttemptAt: waiting > 0 ? Math.max(this.dueAt, Date.now()) : null };
+  }
+
+  private get dueAt(): number {
+    return Math.max(this.retryAt, this.pacer.readyAt, this.queue.length > 0 ? 0 : this.refreshAt);
+  }
+
+  /** A burst becomes few messages, because notices join the tail while it waits its turn. */
+  add(kind: NoticeKind, notice: Notice): void {
+    const { open } = this;
+    if (open?.kind === kind && this.fits({ ...open, notices: [...open.notices, notice] })) {
+      open.notices.push(notice);
+      this.host.save(open);
+      return;
+    }
+    const delivery = this.host.create(this.receiver, kind, [notice]);
+    this.push(delivery);
+    this.open = delivery;
+    this.host.save(delivery);
+  }
+
+  /** Queues a message as it is. */
+  push(delivery: Delivery): void {
+    this.open = null;
+    this.queue.push(delivery);
+    this.retryAt = Math.max(this.retryAt, delivery.notBefore ?? 0);
+    if (this.queue.length > MAX_WAITING) {
+      // The head may be on the wire, so the one behind it goes.
+      this.fail(this.queue.splice(1, 1)[0]!, `More than ${formatNumber(MAX_WAITING)} messages were waiting`);
+    }
+    this.schedule();
+  }
+
+  /** Ends the wait between attempts, because someone has fixed something. */
+  hurry(): void {
+    [this.retryAt, this.failures] = [0, 0];
+    this.schedule();
+  }
+
+  /** One attempt, which counts towards the receiver's pace and health. */
+  async attempt(message: Message): Promise<Outcome> {
+    this.pacer.spend(Date.now());
+    const outcome = await this.host.send(this.receiver, message);
+    this.last = { error: outcome.ok ? null : outcome.error, attemptedAt: Date.now() };
+    return outcome;
+  }
+
+  /** Stops sending. `idle` is the attempt under way, if there is one. */
+  close(): { queue: Delivery[]; idle: Promise<void> | null } {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+    return { queue: this.queue, idle: this.running };
+  }
+
+  private fits(message: Message): boolean {
+    const { notices, bodyBytes } = this.driver.batch;
+    if (message.notices.length > notices) return false;
+    return utf8Bytes(this.driver.build(message, this.receiver, Date.now()).body) <= bodyBytes;
+  }
+
+  private fail(delivery: Delivery, error: string): void {
+    this.host.save(Object.assign(delivery, { state: 'failed', error }));
+  }
+
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.isClosed || this.running || (this.queue.length === 0 && !this.driver.refreshEveryMs)) return;
+    const run = () => {
+      const [head] = this.queue;
+      this.running = (head ? this.deliver(head) : this.refresh()).finally(() => {
+        this.running = null;
+        this.schedule();
+      });
+    };
+    this.timer = setTimeout(run, Math.max(0, Math.ceil(this.dueAt - Date.now()))).unref();
+  }
+
+  private async deliver(delivery: Delivery): Promise<void> {
+    if (this.open === delivery) this.open = null;
+    const outcome = await this.attempt(delivery);
+    const now = Date.now();
+    Object.assign(delivery, { attempts: delivery.attempts + 1, attemptedAt: now, error: this.last.error });
+
+    if (outcome.ok) delivery.state = 'sent';
+    else if (!outcome.retry) delivery.state = 'failed';
+    else if (now >= delivery.expiresAt) this.fail(delivery, `Gave up after 24 hours. ${outcome.error}`);
+
+    delivery.notBefore = this.noteWait(outcome, now);
+    if (delivery.state === 'pending') {
+      this.retryAt = Math.max(this.retryAt, now + backoffMs(++this.failures, Math.random()));
+    } else {
+      this.queue.shift();
+      this.failures = 0;
+    }
+    this.host.save(delivery);
+  }
+
+  /** A wait that the receiver asks for holds back its whole queue. */
+  private noteWait(outcome: Outcome, now: number): number | null {
+    if (outcome.ok || !outcome.retry || !outcome.retryAfterMs) return null;
+    return (this.retryAt = now + Math.min(Math.ceil(outcome.retryAfterMs), RETRY_FOR_MS));
+  }
+
+  /** Repeats are not logged or retried: the next one is never far off. */
+  private async refresh(): Promise<void> {
+    this.refreshAt = Date.now() + this.driver.refreshEveryMs!;
+    const firing = this.host.firing(this.receiver.name);
+    while (firing.length > 0 && !this.isClosed) {
+      const notices = firing.splice(0, this.driver.batch.notices);
+      const outcome = await this.attempt({ id: 'repeat', kind: 'firing', createdAt: Date.now(), notices });
+      this.noteWait(outcome, Date.now());
+      if (!outcome.ok) return;
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import { createHmac } from 'node:crypto';
+import { judgeByCode, type Driver } from '@/lib/notify/driver';
+import { defuse, headlineOf, paragraphOf } from '@/lib/notify/text';
+
+const THROTTLED = 11232;
+
+const plain = (text: string) => ({ tag: 'plain_text', content: defuse(text) });
+
+/** Feishu signs an empty message, and puts the time in the key. */
+function signature(secret: string, now: number) {
+  const timestamp = String(Math.floor(now / 1000));
+  return { timestamp, sign: createHmac('sha256', `${timestamp}\n${secret}`).digest('base64') };
+}
+
+export const feishu: Driver = {
+  batch: { notices: 20, bodyBytes: 18_000 },
+  pace: { burst: 4, everyMs: 1000 },
+  build(message, { url, secret }, now) {
+    const card = {
+      header: { title: plain(headlineOf(message)), template: message.kind === 'firing' ? 'red' : 'green' },
+      elements: message.notices.flatMap((notice) => [
+        { tag: 'div', text: plain(paragraphOf(message, notice)) },
+        { tag: 'action', actions: [{ tag: 'button', text: plain('Open the charts'), url: notice.url }] },
+      ]),
+    };
+    return {
+      url,
+      body: JSON.stringify({ ...(secret && signature(secret, now)), msg_type: 'interactive', card }),
+    };
+  },
+  judge: judgeByCode('code', [THROTTLED]),
+};

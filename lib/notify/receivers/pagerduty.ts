@@ -1,0 +1,29 @@
+import { deliveredIf, type Driver } from '@/lib/notify/driver';
+import { fit } from '@/lib/notify/text';
+
+export const pagerduty: Driver = {
+  batch: { notices: 1, bodyBytes: Infinity },
+  pace: { burst: 10, everyMs: 600 },
+  keepsState: true,
+  build({ kind, notices }, { url, secret }) {
+    const notice = notices[0]!;
+    const { rule, target, metric, value, threshold, evidence } = notice;
+    const body = {
+      routing_key: secret,
+      event_action: kind === 'firing' ? 'trigger' : 'resolve',
+      dedup_key: `cachescope-${notice.id}`,
+      payload: {
+        summary: fit(`Cachescope: ${rule} on ${target}: ${notice.summary}`, 1024),
+        source: target,
+        severity: notice.severity,
+        timestamp: new Date(notice.firedAt).toISOString(),
+        class: rule,
+        custom_details: { metric, value, threshold, evidence },
+      },
+      client: 'Cachescope',
+      links: [{ href: notice.url, text: 'Open the charts' }],
+    };
+    return { url, body: JSON.stringify(body) };
+  },
+  judge: ({ status }) => deliveredIf(status === 202),
+};

@@ -1,0 +1,66 @@
+import type { Message, Notice, NoticeKind } from './types';
+
+interface FitOptions {
+  escape?: (text: string) => string;
+  measure?: (text: string) => number;
+}
+
+export const utf8Bytes = (text: string) => Buffer.byteLength(text);
+
+/**
+ * Escapes `text` and keeps it within `max`. The cut is made in the raw text, at a code point, so it
+ * splits neither a character nor an escape. `escape` must treat each character on its own.
+ */
+export function fit(text: string, max: number, options: FitOptions = {}): string {
+  const { escape = (raw: string) => raw, measure = (escaped: string) => escaped.length } = options;
+  const whole = escape(text);
+  if (measure(whole) <= max) return whole;
+  let [kept, room] = ['', max - measure('…')];
+  for (const character of text) {
+    const escaped = escape(character);
+    room -= measure(escaped);
+    if (room < 0) break;
+    kept += escaped;
+  }
+  return `${kept}…`;
+}
+
+/** A zero-width space after `<` and `@` keeps the look of a mention and takes away its effect. */
+export function defuse(text: string): string {
+  return text.replace(/[<@]/g, '$&\u200b');
+}
+
+/** `FIRING (critical) target-down on shop`. */
+export function titleOf(kind: NoticeKind, notice: Notice): string {
+  const firing = `${notice.reminder ? 'STILL FIRING' : 'FIRING'} (${notice.severity})`;
+  return `${kind === 'firing' ? firing : 'RESOLVED'} ${notice.rule} on ${notice.target}`;
+}
+
+/** It starts with "Cachescope", because chat bots that filter by keyword would drop the rest. */
+export function headlineOf({ kind, notices }: Message): string {
+  const [only] = notices;
+  return `Cachescope: ${only && notices.length === 1 ? titleOf(kind, only) : `${notices.length} alerts ${kind}`}`;
+}
+
+export function detailOf(notice: Notice): string {
+  return [notice.summary, ...notice.evidence].join('\n');
+}
+
+/** One notice of a message. A lone notice has its title in the headline already. */
+export function paragraphOf(message: Message, notice: Notice): string {
+  return message.notices.length === 1
+    ? detailOf(notice)
+    : `${titleOf(message.kind, notice)}\n${detailOf(notice)}`;
+}
+
+/** The whole message for a receiver that takes plain text. Words are cut before a link is. */
+export function plainText(message: Message, maxBytesEach: number): string {
+  const headline = defuse(headlineOf(message));
+  const paragraphs = message.notices.map((notice) => {
+    const room = maxBytesEach - utf8Bytes(headline) - 2;
+    const link = utf8Bytes(notice.url) < room - 200 ? `\n${notice.url}` : '';
+    const words = paragraphOf(message, notice);
+    return fit(words, room - utf8Bytes(link), { escape: defuse, measure: utf8Bytes }) + link;
+  });
+  return [headline, ...paragraphs].join(paragraphs.length === 1 ? '\n' : '\n\n');
+}
