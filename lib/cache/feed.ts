@@ -1,0 +1,85 @@
+import { script, type Client } from './client';
+import { checkWhole, json, type Codec } from './options';
+
+export interface FeedOptions<T> {
+  /** The most items that a feed holds. `Infinity` leaves only `maxAgeMs` to bound it. */
+  keep: number;
+  /** `lru` keeps the items added last, `lfu` those added most often. Default: `lru`. */
+  order?: 'lru' | 'lfu';
+  /** Items older than this are dropped. Only for `lru`. */
+  maxAgeMs?: number;
+  /** A feed expires this long after its last add. Default: `maxAgeMs`, or else 7 days. */
+  ttlMs?: number;
+  codec?: Codec<T>;
+}
+
+export interface Feed<T> {
+  /** Adds an item, or moves it if it is there, then applies the caps and the TTL: all in one step. */
+  add(key: string, item: T): Promise<void>;
+  /** The newest (or most used) items first. Default: all. */
+  recent(key: string, count?: number): Promise<T[]>;
+  /** The same with scores: epoch milliseconds under `lru`, counts under `lfu`. */
+  entries(key: string, count?: number): Promise<{ item: T; score: number }[]>;
+  /** Whether the item was there. */
+  remove(key: string, item: T): Promise<boolean>;
+}
+
+const WEEK_MS = 7 * 24 * 3_600_000;
+
+// The server's clock, so that writers whose clocks differ agree on the order.
+const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + time[2] / 1000`;
+
+// KEYS: the feed. ARGV: member, first rank to drop, TTL, maximum age or 0.
+const addNewest = script(`${NOW}
+redis.call('ZADD', KEYS[1], now, ARGV[1])
+redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ARGV[2])
+if ARGV[4] ~= '0' then redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now - ARGV[4]) end
+redis.call('PEXPIRE', KEYS[1], ARGV[3])`);
+
+// The same arguments. Room is made first, or a newcomer with its count of 1 would be the one to go.
+const addUse = script(`
+if redis.call('ZADD', KEYS[1], 'XX', 'INCR', 1, ARGV[1]) then
+  redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ARGV[2])
+else
+  redis.call('ZREMRANGEBYRANK', KEYS[1], 0, string.format('%d', ARGV[2] + 1))
+  redis.call('ZADD', KEYS[1], 1, ARGV[1])
+end
+redis.call('PEXPIRE', KEYS[1], ARGV[3])`);
+
+// KEYS: the feed. ARGV: count or -1, maximum age or 0. Returns member, score, member, score...
+const read = script<string[]>(`${NOW}
+local oldest = ARGV[2] == '0' and '-inf' or now - ARGV[2]
+return redis.call('ZREVRANGEBYSCORE', KEYS[1], '+inf', oldest, 'WITHSCORES', 'LIMIT', 0, ARGV[1])`);
+
+/** A family of capped sorted sets, such as `user:activity:*`. */
+export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
+  const { keep, order = 'lru', maxAgeMs, ttlMs = maxAgeMs ?? WEEK_MS, codec = json<T>() } = options;
+  if (keep !== Infinity) checkWhole('keep', keep);
+  if (maxAgeMs !== undefined) checkWhole('maxAgeMs', maxAgeMs);
+  checkWhole('ttlMs', ttlMs);
+  if (order !== 'lru' && order !== 'lfu') throw new RangeError(`order must be "lru" or "lfu", not ${order}`);
+  if (order === 'lfu' && maxAgeMs) throw new RangeError('maxAgeMs needs order "lru": counts have no age');
+
+  const write = order === 'lru' ? addNewest : addUse;
+  const limits = [-Math.min(keep, 2 ** 31 - 2) - 1, ttlMs, maxAgeMs ?? 0];
+
+  async function entries(key: string, count?: number) {
+    if (count !== undefined) checkWhole('count', count, 0);
+    const reply = await read(client, [key], [count ?? -1, maxAgeMs ?? 0]);
+    return Array.from({ length: reply.length / 2 }, (_, i) => ({
+      item: codec.decode(reply[2 * i]!),
+      score: Number(reply[2 * i + 1]),
+    }));
+  }
+
+  return {
+    entries,
+    async add(key, item) {
+      await write(client, [key], [codec.encode(item), ...limits]);
+    },
+    recent: async (key, count) => (await entries(key, count)).map(({ item }) => item),
+    remove: async (key, item) => Number(await client.zrem(key, codec.encode(item))) === 1,
+  };
+}

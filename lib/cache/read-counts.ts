@@ -1,0 +1,41 @@
+import { prefixOf, script, type Client } from './client';
+
+/** An LFU feed of key names. A score is about the key's reads in the last `READS_WINDOW_MS`. */
+export const READS_KEY = 'cachescope:reads';
+export const READS_WINDOW_MS = 10_000;
+/** The member that counts the reads of all keys. */
+export const READS_TOTAL = '';
+
+const KEEP = 200;
+const TTL_MS = 30_000;
+const FLUSH_MS = 1_000;
+
+// KEYS: the feed. ARGV: count, member, count, member... Counts fade, so that a key that has cooled
+// down leaves the top. The TTL, set anew by each call, tells how long ago they last faded.
+const merge = script(`
+local ttl = redis.call('PTTL', KEYS[1])
+if ttl > 0 then
+  redis.call('ZUNIONSTORE', KEYS[1], 1, KEYS[1], 'WEIGHTS', math.exp((ttl - ${TTL_MS}) / ${READS_WINDOW_MS}))
+end
+for i = 1, #ARGV, 2 do redis.call('ZINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end
+redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ${-KEEP - 2})
+redis.call('PEXPIRE', KEYS[1], ${TTL_MS})`);
+
+/** Counts `share` of the reads in memory, and adds them to the feed once a second. */
+export function readCounter(client: Client, share: number, attempt: (send: () => Promise<unknown>) => void) {
+  const counts = new Map<string, number>();
+
+  function flush() {
+    const ranked = [...counts].sort((a, b) => b[1] - a[1]);
+    counts.clear();
+    const total = ranked.reduce((sum, [, count]) => sum + count, 0);
+    const top = ranked.slice(0, KEEP).flatMap(([key, count]) => [count / share, prefixOf(client) + key]);
+    attempt(() => merge(client, [READS_KEY], [total / share, READS_TOTAL, ...top]));
+  }
+
+  return (key: string) => {
+    if (Math.random() >= share) return;
+    if (counts.size === 0) setTimeout(flush, FLUSH_MS).unref();
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  };
+}
