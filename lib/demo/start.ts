@@ -1,0 +1,59 @@
+import { Redis } from 'ioredis';
+import { createDatabase } from './database';
+import { restoreFeeds } from './feeds';
+import { shopTraffic } from './shop';
+import { createSwitchboard } from './switchboard';
+import { drive } from './traffic';
+import type { Demo } from './types';
+import { startLocalServer } from '@/lib/redis/local-server';
+import type { Logger } from '@/lib/support/log';
+
+export type { Demo };
+
+const WARN_EVERY_MS = 10_000;
+
+/** Starts a small Redis of its own and a shop that uses it. */
+export async function startDemo(log: Logger): Promise<Demo> {
+  const server = await startLocalServer({ config: { maxmemory: '24mb', 'maxmemory-policy': 'allkeys-lru' } });
+  let warnedAt = -Infinity;
+
+  // If the server goes away, every request of the shop fails in the same way.
+  function onError(err: unknown) {
+    if (performance.now() - warnedAt < WARN_EVERY_MS) return;
+    warnedAt = performance.now();
+    log.warn({ err }, 'A request of the demo shop failed');
+  }
+
+  const redis = new Redis(server.url, {
+    protocol: 2,
+    connectionName: 'shop-web',
+    enableAutoPipelining: true,
+    maxRetriesPerRequest: 0,
+    commandTimeout: 5_000,
+  }).on('error', onError);
+  const close = () => (redis.disconnect(), server.stop());
+
+  try {
+    await restoreFeeds(redis);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const database = createDatabase();
+  const shop = { redis, port: server.port, database, cacheOptions: { countReads: 0.05, onError } };
+  const switchboard = createSwitchboard(shop, onError);
+  const stopTraffic = drive(shopTraffic(shop), onError);
+  const state = () => ({ incidents: switchboard.states(), database: database.history() });
+
+  return {
+    url: server.url,
+    state,
+    set: (name, change) => switchboard.set(name, change).then(state),
+    async stop() {
+      warnedAt = Infinity;
+      await Promise.all([stopTraffic(), switchboard.allOff()]);
+      await close();
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { connectionLeak } from './incidents/connection-leak';
+import { expiryWave } from './incidents/expiry-wave';
+import { hotKey } from './incidents/hot-key';
+import type { Incident } from './incidents/incident';
+import { memorySqueeze } from './incidents/memory-squeeze';
+import { penetration } from './incidents/penetration';
+import { runawayFeed } from './incidents/runaway-feed';
+import { stampede } from './incidents/stampede';
+import { stuckLock } from './incidents/stuck-lock';
+import type { Shop } from './shop';
+import { drive } from './traffic';
+import type { IncidentState, Switches } from './types';
+import { AppError } from '@/lib/support/errors';
+
+const INCIDENTS = [
+  memorySqueeze,
+  expiryWave,
+  penetration,
+  hotKey,
+  stuckLock,
+  connectionLeak,
+  runawayFeed,
+  stampede,
+];
+
+function createSwitch({ begin, ...info }: Incident, shop: Shop, onError: (error: unknown) => void) {
+  const state: IncidentState = { ...info, on: false, remedied: false, changedAt: null };
+  let end: (() => Promise<unknown>) | null = null;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  async function move(change: Partial<Switches>) {
+    const on = change.on ?? state.on;
+    const remedied = change.remedied ?? (on && state.remedied);
+    if (remedied && !info.remedy) throw new AppError('invalid', `The kit has no remedy for ${info.name}.`);
+    if (remedied && !on) throw new AppError('conflict', `Switch ${info.name} on before applying its remedy.`);
+    if (on === state.on && remedied === state.remedied) return;
+
+    await end?.();
+    end = null;
+    Object.assign(state, { on: false, remedied: false, changedAt: Date.now() });
+    if (!on) return;
+    const episode = await begin(shop, remedied);
+    const stopTraffic = drive(episode.streams, onError);
+    end = () => stopTraffic().then(episode.cleanUp);
+    Object.assign(state, { on, remedied });
+  }
+
+  /** One move at a time, or a quick off and on would clean up what had just begun. */
+  function set(change: Partial<Switches>) {
+    const moved = queue.then(() => move(change));
+    queue = moved.catch(() => {});
+    return moved;
+  }
+
+  return { state, set };
+}
+
+export function createSwitchboard(shop: Shop, onError: (error: unknown) => void) {
+  const switches = INCIDENTS.map((incident) => createSwitch(incident, shop, onError));
+  return {
+    states: () => switches.map(({ state }) => ({ ...state })),
+    async set(name: string, change: Partial<Switches>) {
+      const found = switches.find(({ state }) => state.name === name);
+      const names = INCIDENTS.map((incident) => incident.name).join(', ');
+      if (!found) throw new AppError('not_found', `No such incident. The demo has: ${names}.`);
+      await found.set(change);
+    },
+    allOff: () => Promise.allSettled(switches.map(({ set }) => set({ on: false }))),
+  };
+}

@@ -1,0 +1,46 @@
+export type IncidentName =
+  | 'memory-squeeze'
+  | 'expiry-wave'
+  | 'penetration'
+  | 'hot-key'
+  | 'stuck-lock'
+  | 'connection-leak'
+  | 'runaway-feed'
+  | 'stampede';
+
+export interface IncidentInfo {
+  name: IncidentName;
+  title: string;
+  /** What goes wrong in the shop. */
+  story: string;
+  /** Where it shows in Cachescope. */
+  watch: string;
+  /** The `kind` of finding that it raises. */
+  finding: string | null;
+  /** What the kit offers against it, and the heading of docs/kit.md that explains it. */
+  remedy: { title: string; docs: string } | null;
+}
+
+export interface Switches {
+  on: boolean;
+  remedied: boolean;
+}
+
+export interface IncidentState extends IncidentInfo, Switches {
+  /** When a switch last moved. */
+  changedAt: number | null;
+}
+
+export interface DemoState {
+  incidents: IncidentState[];
+  /** The queries that reached the shop's database in each of the last seconds, oldest first. */
+  database: { t: number; queries: number }[];
+}
+
+export interface Demo {
+  url: string;
+  state(): DemoState;
+  /** Resolves once the shop has changed over, and has cleaned up after an incident that ends. */
+  set(name: string, change: Partial<Switches>): Promise<DemoState>;
+  stop(): Promise<void>;
+}
