@@ -14,9 +14,10 @@ type ScriptCall = (...args: (Argument | Argument[])[]) => Promise<unknown>;
 export function script<Reply>(lua: string) {
   const name = `cachescope${createHash('sha1').update(lua).digest('hex').slice(0, 12)}`;
   return (client: Client, keys: string[], args: Argument[]) => {
-    if (!(name in client)) client.defineCommand(name, { lua });
+    // A cluster's auto-pipelining routes by the first argument, so that must be a key and not their number.
+    if (!(name in client)) client.defineCommand(name, { lua, numberOfKeys: keys.length });
     const commands = client as unknown as Record<string, ScriptCall>;
-    return commands[name]!(keys.length, keys, args) as Promise<Reply>;
+    return commands[name]!(keys, args) as Promise<Reply>;
   };
 }
 

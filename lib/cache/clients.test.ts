@@ -1,0 +1,60 @@
+import { Cluster, Redis } from 'ioredis';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { bloomFilter, cache, feed, lock } from './index';
+import { READS_KEY } from './read-counts';
+import { startCluster, type TestCluster } from '@/lib/testing/cluster';
+import { startServer, type TestServer } from '@/lib/testing/servers';
+
+let server: TestServer;
+let cluster: TestCluster;
+beforeAll(async () => void ([server, cluster] = await Promise.all([startServer(), startCluster()])));
+afterAll(() => Promise.all([server.stop(), cluster.stop()]));
+
+const seeds = () => [{ host: '127.0.0.1', port: cluster.primaries[0]!.port }];
+const CLIENTS: [string, string, (keyPrefix: string) => Redis | Cluster][] = [
+  ['a prefix', 'a:', (keyPrefix) => new Redis(server.url, { keyPrefix })],
+  [
+    'auto-pipelining and numbers as strings',
+    'b:',
+    (keyPrefix) => new Redis(server.url, { keyPrefix, enableAutoPipelining: true, stringNumbers: true }),
+  ],
+  ['a cluster', '', () => new Cluster(seeds())],
+  ['a cluster and a prefix', 'c:', (keyPrefix) => new Cluster(seeds(), { redisOptions: { keyPrefix } })],
+  ['a cluster and a hash tag as prefix', '{d}:', (keyPrefix) => new Cluster(seeds(), { keyPrefix })],
+  [
+    'a cluster and auto-pipelining',
+    'e:',
+    (keyPrefix) => new Cluster(seeds(), { keyPrefix, enableAutoPipelining: true }),
+  ],
+];
+const KEYS = ['p:1', 'p:2', 'p:3', 'cart:{7}:items', 'q:{"a":{"b":1}}', 'a{}b', 'a}b', 'a{b', '用户:7'];
+
+test.concurrent.for(CLIENTS)(
+  'the whole kit works with %s',
+  async ([, prefix, connect], { onTestFinished }) => {
+    const client = connect(prefix);
+    onTestFinished(() => client.disconnect());
+    const plain = client.isCluster ? cluster.client : server.client;
+    const [timeoutMs, onError] = [30_000, vi.fn()];
+
+    const bloom = bloomFilter(client, 'keys', { capacity: 100, timeoutMs });
+    expect(await bloom.rebuild(() => KEYS)).toBe(true);
+    const values = cache<string>(client, { ttlMs: 60_000, bloom, countReads: 1, timeoutMs, onError });
+    const load = vi.fn((keys: string[]) => new Map(keys.map((key) => [key, key])));
+    expect(await values.getMany([...KEYS, 'absent'], load)).toEqual([...KEYS, undefined]);
+    expect(await values.getMany(KEYS, load)).toEqual(KEYS);
+    expect(load).toHaveBeenCalledOnce();
+    await Promise.all([values.set('p:1', 'new'), values.delete('p:2')]);
+    expect([await plain.get(`${prefix}p:1`), await plain.get(`${prefix}p:2`)]).toEqual(['"new"', null]);
+
+    const numbers = feed<number>(client, { keep: 2 });
+    await Promise.all([1, 2, 3].flatMap((n) => ['f:1', 'f:2', 'f:3'].map((key) => numbers.add(key, n))));
+    expect(await numbers.recent('f:1')).toEqual([3, 2]);
+    expect(await numbers.remove('f:2', 3)).toBe(true);
+    expect(await plain.zcard(`${prefix}f:2`)).toBe(1);
+
+    expect(await lock(client, 'job', { timeoutMs }).run(() => plain.exists(`${prefix}lock:job`))).toBe(1);
+    await vi.waitUntil(() => plain.zscore(prefix + READS_KEY, `${prefix}p:3`), { timeout: timeoutMs });
+    expect(onError).not.toHaveBeenCalled();
+  },
+);
