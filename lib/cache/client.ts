@@ -12,8 +12,9 @@ type ScriptCall = (...args: (Argument | Argument[])[]) => Promise<unknown>;
 
 /** A Lua script as a function. ioredis loads it, applies `keyPrefix` and routes it to the keys' node. */
 export function script<Reply>(lua: string) {
-  const name = `cachescope${createHash('sha1').update(lua).digest('hex').slice(0, 12)}`;
+  const stem = `cachescope${createHash('sha1').update(lua).digest('hex').slice(0, 12)}`;
   return (client: Client, keys: string[], args: Argument[]) => {
+    const name = `${stem}_${keys.length}`;
     // A cluster's auto-pipelining routes by the first argument, so that must be a key and not their number.
     if (!(name in client)) client.defineCommand(name, { lua, numberOfKeys: keys.length });
     const commands = client as unknown as Record<string, ScriptCall>;

@@ -58,3 +58,15 @@ test.concurrent.for(CLIENTS)(
     expect(onError).not.toHaveBeenCalled();
   },
 );
+
+test('feeds work through a plain client on a server that keeps each script to one slot', async () => {
+  const node = cluster.primaries[0]!;
+  const keys = Array.from({ length: 30 }, (_, i) => `plain:${i}`).filter(
+    (key) => cluster.ownerOf(key) === node,
+  );
+  const numbers = feed<number>(node.client, { keep: 50 });
+  const upTo20 = Array.from({ length: 20 }, (_, n) => n);
+  await Promise.all(upTo20.flatMap((n) => keys.map((key) => numbers.add(key, n))));
+  expect(keys.length).toBeGreaterThan(1);
+  for (const key of keys) expect(await numbers.recent(key)).toEqual(upTo20.toReversed());
+});

@@ -97,6 +97,12 @@ test('an add to a key of another type fails alone, and leaves that key as it was
   expect([await server.client.get('text'), await server.client.pttl('text')]).toEqual(['precious', -1]);
 });
 
+test('a read or a removal sees the adds before it, awaited or not', async () => {
+  const numbers = feed<number>(server.client, { keep: 5 });
+  const calls = [numbers.add('f', 1), numbers.remove('f', 1), numbers.add('f', 2), numbers.recent('f')];
+  expect(await Promise.all(calls)).toEqual([undefined, true, undefined, [2]]);
+});
+
 test('bad input is refused by name, before anything is written', async () => {
   const make = (options: object) => () => feed(server.client, options as any);
   expect(make({ keep: 0 })).toThrow('keep must be a whole number of at least 1, not 0');

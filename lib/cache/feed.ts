@@ -1,3 +1,4 @@
+import { addQueue } from './add-queue';
 import { script, type Client } from './client';
 import { checkWhole, json, type Codec } from './options';
 
@@ -31,22 +32,33 @@ const NOW = `
 local time = redis.call('TIME')
 local now = time[1] * 1000 + time[2] / 1000`;
 
-// KEYS: the feed. ARGV: member, first rank to drop, TTL, maximum age or 0.
-const addNewest = script(`${NOW}
-redis.call('ZADD', KEYS[1], now, ARGV[1])
-redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ARGV[2])
-if ARGV[4] ~= '0' then redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now - ARGV[4]) end
-redis.call('PEXPIRE', KEYS[1], ARGV[3])`);
-
-// The same arguments. Room is made first, or a newcomer with its count of 1 would be the one to go.
-const addUse = script(`
-if redis.call('ZADD', KEYS[1], 'XX', 'INCR', 1, ARGV[1]) then
-  redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ARGV[2])
-else
-  redis.call('ZREMRANGEBYRANK', KEYS[1], 0, string.format('%d', ARGV[2] + 1))
-  redis.call('ZADD', KEYS[1], 1, ARGV[1])
+// KEYS: the feed of each add. ARGV: the last rank to drop, TTL, maximum age or 0, then each add's member.
+// Returns an error text for each add, empty if it worked. `write` sets `result` by a pcall.
+const addEach = (write: string) =>
+  script<string[]>(`${NOW}
+local lastRank, ttl, maxAge, errors = ARGV[1], ARGV[2], ARGV[3], {}
+for i, key in ipairs(KEYS) do
+  local member, result = ARGV[3 + i]
+  ${write}
+  errors[i] = type(result) == 'table' and result.err or ''
+  if errors[i] == '' and key ~= KEYS[i + 1] then
+    redis.call('ZREMRANGEBYRANK', key, '0', lastRank)
+    if maxAge ~= '0' then redis.call('ZREMRANGEBYSCORE', key, '-inf', math.floor(now - maxAge)) end
+    redis.call('PEXPIRE', key, ttl)
+  end
 end
-redis.call('PEXPIRE', KEYS[1], ARGV[3])`);
+return errors`);
+
+const ADD = {
+  // A microsecond apart, which keeps their order: an add takes longer than that.
+  lru: addEach(`result = redis.pcall('ZADD', key, now + (i - 1) / 1000, member)`),
+  // Room is made first, or a newcomer with its count of 1 would be the one to go.
+  lfu: addEach(`result = redis.pcall('ZADD', key, 'XX', 'INCR', '1', member)
+  if not result then
+    redis.call('ZREMRANGEBYRANK', key, '0', string.format('%d', lastRank + 1))
+    redis.call('ZADD', key, '1', member)
+  end`),
+};
 
 // KEYS: the feed. ARGV: count or -1, maximum age or 0. Returns member, score, member, score...
 const read = script<string[]>(`${NOW}
@@ -62,11 +74,12 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   if (order !== 'lru' && order !== 'lfu') throw new RangeError(`order must be "lru" or "lfu", not ${order}`);
   if (order === 'lfu' && maxAgeMs) throw new RangeError('maxAgeMs needs order "lru": counts have no age');
 
-  const write = order === 'lru' ? addNewest : addUse;
   const limits = [-Math.min(keep, 2 ** 31 - 2) - 1, ttlMs, maxAgeMs ?? 0];
+  const adds = addQueue(client, (keys, members) => ADD[order](client, keys, [...limits, ...members]));
 
   async function entries(key: string, count?: number) {
     if (count !== undefined) checkWhole('count', count, 0);
+    adds.flush();
     const reply = await read(client, [key], [count ?? -1, maxAgeMs ?? 0]);
     return Array.from({ length: reply.length / 2 }, (_, i) => ({
       item: codec.decode(reply[2 * i]!),
@@ -77,9 +90,12 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   return {
     entries,
     async add(key, item) {
-      await write(client, [key], [codec.encode(item), ...limits]);
+      await adds.push(key, codec.encode(item));
     },
     recent: async (key, count) => (await entries(key, count)).map(({ item }) => item),
-    remove: async (key, item) => Number(await client.zrem(key, codec.encode(item))) === 1,
+    async remove(key, item) {
+      adds.flush();
+      return Number(await client.zrem(key, codec.encode(item))) === 1;
+    },
   };
 }
