@@ -7,7 +7,7 @@ const BASE = ['support', 'config', 'store'];
 const LAYERS = {
   support: [],
   cache: [],
-  config: ['support'],
+  config: ['support', 'metrics/catalogue'],
   store: ['support'],
   auth: BASE,
   redis: BASE,
@@ -31,7 +31,7 @@ const layerRules = Object.entries(LAYERS).map(([folder, allowed]) => ({
       {
         patterns: [
           {
-            regex: `^@/(?!lib/(${[folder, ...allowed].join('|')})/)`,
+            regex: `^@/(?!lib/(${[folder, ...allowed].join('|')})(/|$))`,
             message: `lib/${folder} may import only from: ${allowed.join(', ') || 'itself'}.`,
           },
           {

@@ -1,6 +1,7 @@
 const STATUS_BY_CODE = {
   invalid: 400,
   unauthorized: 401,
+  wrong_password: 401,
   forbidden: 403,
   read_only: 403,
   not_found: 404,
@@ -10,6 +11,7 @@ const STATUS_BY_CODE = {
   too_large: 413,
   refused: 422,
   throttled: 429,
+  internal: 500,
   unavailable: 503,
   storage_full: 507,
 } as const;
@@ -44,4 +46,9 @@ export function messageOf(error: unknown): string {
 /** The `code` of a system or SQLite error, such as `ECONNREFUSED`. */
 export function codeOf(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
+/** The disk is full, failing or read-only. */
+export function isDiskError(error: unknown): boolean {
+  return /^(SQLITE_(FULL|IOERR|READONLY|CANTOPEN)|ENOSPC|EDQUOT|EFBIG)/.test(codeOf(error));
 }

@@ -1,0 +1,153 @@
+import { Command, Redis } from 'ioredis';
+import { messageOf } from '@/lib/support/errors';
+import type { Dial } from './dial';
+import { explainFailure, failure, isReplyError, replyText, TIMEOUT_MS } from './failures';
+import type { Ledger, OwnUsage, RedisCommand, Reply } from './ledger';
+
+/** One socket, from connect to close. It never reconnects and never sends a command twice. */
+export class Connection {
+  closed = false;
+  private readonly client: Redis;
+  /** ioredis rejects with "Connection is closed"; the cause comes on its `error` event. */
+  private cause: unknown;
+  private answered = false;
+  private unanswered = 0;
+  private db = 0;
+  private switching: Promise<void> | null = null;
+
+  constructor(
+    private readonly dial: Dial,
+    private readonly ledger: Ledger,
+  ) {
+    this.client = new Redis({
+      ...dial.endpoint,
+      tls: dial.tls,
+      lazyConnect: true,
+      // Some proxies refuse HELLO and CLIENT SETINFO.
+      protocol: 2,
+      disableClientInfo: true,
+      enableReadyCheck: false,
+      enableOfflineQueue: false,
+      autoResendUnfulfilledCommands: false,
+      maxRetriesPerRequest: 0,
+      retryStrategy: () => null,
+      connectTimeout: TIMEOUT_MS,
+      socketTimeout: TIMEOUT_MS,
+      disconnectTimeout: 0,
+    });
+    this.client.on('error', (error) => (this.cause ??= error));
+    this.client.on('end', () => this.close());
+  }
+
+  /** ioredis would go on after a failed AUTH or SELECT, so the handshake is ours. */
+  async open(): Promise<void> {
+    try {
+      await this.client.connect();
+      this.ledger.usage.connections++;
+      await this.signIn();
+      await this.inDb(this.dial.db, async () => {});
+    } catch (error) {
+      this.close();
+      throw this.explain(error);
+    }
+  }
+
+  /** `read` runs as the reply arrives, before the ledger takes this or any later reply. */
+  send<T = Reply>(command: RedisCommand, read?: (reply: Reply) => T): Promise<T> {
+    const [name, ...args] = command;
+    this.unanswered++;
+    return (this.client.sendCommand(new Command(name, args)) as Promise<Reply>).then(
+      (reply) => {
+        this.unanswered--;
+        this.answered = true;
+        try {
+          return read ? read(reply) : (reply as T);
+        } finally {
+          this.ledger.recordReply(command, reply);
+        }
+      },
+      (error: unknown) => {
+        if (!isReplyError(error)) {
+          this.close();
+          throw this.explain(error);
+        }
+        this.unanswered--;
+        this.answered = true;
+        this.ledger.recordError(command, error.message);
+        // ioredis attaches the command with its arguments.
+        throw Object.assign(new Error(replyText(error)), { name: 'ReplyError' });
+      },
+    );
+  }
+
+  /** Whatever `send` sends goes out in one write. */
+  together<T>(send: () => T): T {
+    this.client.stream.cork();
+    try {
+      return send();
+    } finally {
+      this.client.stream.uncork();
+    }
+  }
+
+  /** Nothing is sent until SELECT has succeeded, so a command can never reach another database. */
+  async inDb<T>(db: number, send: () => Promise<T>): Promise<T> {
+    while (this.switching || this.db !== db) {
+      if (this.switching) await this.switching.catch(() => {});
+      else await (this.switching = this.select(db).finally(() => (this.switching = null)));
+    }
+    return send();
+  }
+
+  /** Our usage as an INFO reply of this length saw it: the server counts a reply only after sending it. */
+  usage(replyBytes: number): OwnUsage {
+    const { bytesWritten, bytesRead } = this.client.stream;
+    const { usage } = this.ledger;
+    const framing = String(replyBytes).length + 5;
+    return {
+      ...usage,
+      bytesIn: usage.bytesIn + bytesWritten,
+      bytesOut: usage.bytesOut + bytesRead - replyBytes - framing,
+    };
+  }
+
+  explain(error: unknown) {
+    const context = { tls: Boolean(this.dial.tls), answered: this.answered };
+    return explainFailure(isReplyError(error) ? error : (this.cause ?? error), context);
+  }
+
+  close(cause?: Error): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.cause ??= cause;
+    const stream = this.client.stream as Redis['stream'] | undefined;
+    this.ledger.usage.bytesIn += stream?.bytesWritten ?? 0;
+    this.ledger.usage.bytesOut += stream?.bytesRead ?? 0;
+    if (this.unanswered > 0) this.ledger.usage.losses++;
+    this.client.disconnect();
+    stream?.destroy();
+  }
+
+  private async signIn(): Promise<void> {
+    const { username, password = '' } = this.dial;
+    if (!username && !password) return;
+    try {
+      await this.send(username ? ['AUTH', username, password] : ['AUTH', password]);
+    } catch (error) {
+      if (/no password is set|without any password configured/.test(messageOf(error))) return;
+      if (!isReplyError(error) || /max number of clients|DENIED/.test(error.message)) throw error;
+      // The reply is not repeated: some servers and proxies quote the password in it.
+      throw failure('auth', 'The server refused the user name or password.');
+    }
+  }
+
+  private async select(db: number): Promise<void> {
+    try {
+      await this.send(['SELECT', db]);
+      this.db = db;
+    } catch (error) {
+      if (!isReplyError(error) || /^(NOAUTH|BUSY|LOADING|DENIED)|max number/.test(error.message)) throw error;
+      throw failure('select', `Database ${db} cannot be selected: ${error.message}.`);
+    }
+  }
+}

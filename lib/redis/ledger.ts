@@ -1,0 +1,86 @@
+export type Argument = string | number | Buffer;
+/** A command's name, in upper case, and its arguments. */
+export type RedisCommand = [name: string, ...args: Argument[]];
+export type Reply = Buffer | number | null | Reply[];
+
+/** What Cachescope itself has added to a server's counters. */
+export interface OwnUsage {
+  commands: number;
+  hits: number;
+  misses: number;
+  connections: number;
+  bytesIn: number;
+  bytesOut: number;
+  /** Goes up when a connection dies with commands unanswered: nobody knows then whether they ran. */
+  losses: number;
+}
+
+const isZero = (reply: Reply) => reply === 0;
+const isNil = (reply: Reply) => reply === null;
+const isEmptyScan = (reply: Reply) => String(reply) === '0,';
+// An empty reply does not tell a missing key from an empty range; callers have asked TYPE just before.
+const never = () => false;
+
+/** The commands that count as a lookup, each with how its reply shows a miss. */
+const MISSED: Record<string, ((reply: Reply) => boolean) | undefined> = {
+  TYPE: (reply) => String(reply) === 'none',
+  PTTL: (reply) => reply === -2,
+  TTL: (reply) => reply === -2,
+  PEXPIRETIME: (reply) => reply === -2,
+  ...Object.fromEntries(['EXISTS', 'ZCARD', 'HLEN', 'LLEN', 'SCARD'].map((name) => [name, isZero])),
+  ...Object.fromEntries(['GET', 'OBJECT', 'DUMP'].map((name) => [name, isNil])),
+  ...Object.fromEntries(['HSCAN', 'SSCAN', 'ZSCAN'].map((name) => [name, isEmptyScan])),
+  ...Object.fromEntries(
+    `STRLEN GETRANGE HGET HSTRLEN LINDEX LRANGE XLEN XRANGE XREVRANGE ZCOUNT ZMSCORE ZRANGE ZRANGEBYSCORE ZRANK
+     ZREVRANGE ZREVRANGEBYSCORE ZREVRANK ZSCORE`
+      .split(/\s+/)
+      .map((name) => [name, never]),
+  ),
+};
+
+/** Errors sent before a command runs, which the server does not count. Redis 6 runs an "Unknown subcommand". */
+const NOT_RUN =
+  /^(NOPERM|NOAUTH|OOM|LOADING|BUSY |MOVED|ASK |TRYAGAIN|CLUSTERDOWN|CROSSSLOT|READONLY|MASTERDOWN|MISCONF|NOREPLICAS|DENIED|ERR (unknown (sub)?command|wrong number of arguments|max number of clients))/;
+
+const CONTAINERS = new Set(['CLIENT', 'CLUSTER', 'CONFIG', 'HOTKEYS', 'MEMORY', 'OBJECT', 'SLOWLOG']);
+
+/**
+ * Counts our commands as their replies arrive. One connection answers in order, so when a reply to INFO
+ * arrives the ledger holds exactly the commands that this INFO has counted.
+ */
+export class Ledger {
+  readonly usage: OwnUsage = {
+    commands: 0,
+    hits: 0,
+    misses: 0,
+    connections: 0,
+    bytesIn: 0,
+    bytesOut: 0,
+    losses: 0,
+  };
+  /** Calls by their name in `INFO commandstats`, such as `type` or `memory|usage`. */
+  readonly calls = new Map<string, number>();
+
+  recordReply(command: RedisCommand, reply: Reply): void {
+    this.recordRun(command);
+    const missed = MISSED[command[0]];
+    if (missed) this.usage[missed(reply) ? 'misses' : 'hits']++;
+  }
+
+  recordError(command: RedisCommand, message: string): void {
+    if (NOT_RUN.test(message)) return;
+    this.recordRun(command);
+    // To find the wrong type, or the wrong policy for OBJECT, the server first found the key.
+    if (MISSED[command[0]] && /^WRONGTYPE|maxmemory policy/.test(message)) this.usage.hits++;
+  }
+
+  addCalls(name: string, count: number): void {
+    const key = name.toLowerCase();
+    this.calls.set(key, (this.calls.get(key) ?? 0) + count);
+  }
+
+  private recordRun([name, subcommand]: RedisCommand): void {
+    this.usage.commands++;
+    this.addCalls(CONTAINERS.has(name) ? `${name}|${String(subcommand)}` : name, 1);
+  }
+}

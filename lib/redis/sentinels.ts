@@ -1,0 +1,83 @@
+import { formatEndpoint } from '@/lib/config/redis-url';
+import { messageOf } from '@/lib/support/errors';
+import type { Announced } from './cluster-nodes';
+import { Connection } from './connection';
+import type { Dial } from './dial';
+import { failure, isReplyError } from './failures';
+import { Ledger, type Reply } from './ledger';
+
+function fieldsOf(reply: Reply): Record<string, string | undefined> {
+  const flat = (reply as Reply[]).map(String);
+  return Object.fromEntries(flat.flatMap((name, i) => (i % 2 === 0 ? [[name, flat[i + 1]]] : [])));
+}
+
+/** Asks one Sentinel at a time where a master and its replicas are, and moves on when it fails. */
+export class Sentinels {
+  private connection: Connection | null = null;
+  private closed = false;
+
+  constructor(
+    private readonly dials: Dial[],
+    private readonly master: string,
+  ) {}
+
+  async discover(): Promise<Announced[]> {
+    const reasons: string[] = [];
+    for (const dial of [...this.dials]) {
+      if (this.closed) break;
+      try {
+        return await this.ask(dial);
+      } catch (error) {
+        const cause = isReplyError(error) ? this.connection?.explain(error) : error;
+        reasons.push(`Sentinel ${formatEndpoint(dial.endpoint)}: ${messageOf(cause)}`);
+        this.tryAnother();
+      }
+    }
+    throw failure('sentinel', reasons.join(' '));
+  }
+
+  /** Also for a Sentinel that answers but is out of date. */
+  tryAnother(): void {
+    this.connection?.close();
+    this.dials.push(...this.dials.splice(0, 1));
+  }
+
+  close(): void {
+    this.closed = true;
+    this.connection?.close();
+  }
+
+  private async ask(dial: Dial): Promise<Announced[]> {
+    if (!this.connection || this.connection.closed) {
+      this.connection = new Connection(dial, new Ledger());
+      await this.connection.open();
+    }
+    const { connection } = this;
+    const address = await connection
+      .send(['SENTINEL', 'GET-MASTER-ADDR-BY-NAME', this.master])
+      .catch((error) => {
+        throw /unknown command/.test(messageOf(error))
+          ? failure('sentinel', 'This server is not a Sentinel.')
+          : error;
+      });
+    if (!Array.isArray(address)) {
+      const masters = (await connection.send(['SENTINEL', 'MASTERS'])) as Reply[];
+      const names = masters.map((master) => fieldsOf(master).name).join(', ') || 'none';
+      throw failure('sentinel', `It knows no master named "${this.master}". It knows: ${names}.`);
+    }
+    const primary: Announced = {
+      id: 'primary',
+      role: 'primary',
+      host: String(address[0]),
+      port: Number(address[1]),
+    };
+    const replicas = ((await connection.send(['SENTINEL', 'REPLICAS', this.master])) as Reply[])
+      .map(fieldsOf)
+      .map(({ name = '', ip = '', port }): Announced => {
+        return { id: name, role: 'replica', primaryId: primary.id, host: ip, port: Number(port) };
+      })
+      // During a failover the new primary is still listed as a replica.
+      .filter(({ host, port }) => host !== primary.host || port !== primary.port);
+    return [primary, ...replicas];
+  }
+}

@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import calculateSlot from 'cluster-key-slot';
+import type { TargetConfig } from '@/lib/config/target-schema';
+import { AppError } from '@/lib/support/errors';
+import { isReplyError } from './failures';
+import type { NodeLink } from './node-link';
+import { NodePoller } from './poll-nodes';
+import { Topology, type Member } from './topology';
+
+const MAX_REDIRECTS = 8;
+
+/** Whether a member's keys count towards the target. A server watched alone stands for itself. */
+export function holdsKeys({ role, slots }: Member, members: Member[]): boolean {
+  if (role !== 'primary') return role === null;
+  // A primary without slots is new and empty, or has been replaced and still holds a stale copy.
+  return slots === null || slots.length > 0 || members.every((member) => !member.slots?.length);
+}
+
+/** The connections of one target, whatever its topology. */
+export class RedisTarget {
+  readonly topology: Topology;
+  private readonly poller: NodePoller;
+
+  constructor(readonly config: TargetConfig) {
+    this.topology = new Topology(config);
+    this.poller = new NodePoller(this.topology);
+  }
+
+  /** For a command that runs once: finds the nodes, and throws if none answers. */
+  static async open(config: TargetConfig): Promise<RedisTarget> {
+    const target = new RedisTarget(config);
+    const polls = await target.poll();
+    if (polls.some(({ reply }) => reply)) return target;
+    target.close();
+    throw polls[0]?.error ?? new AppError('unavailable', target.topology.problem ?? 'No node answered.');
+  }
+
+  /** The database in the URL. */
+  get db(): number {
+    return this.topology.dialer.url.db;
+  }
+
+  poll(graceMs = 1000) {
+    return this.poller.poll(graceMs);
+  }
+
+  nodes(): NodeLink[] {
+    return this.topology.members.map(({ link }) => link);
+  }
+
+  /** The nodes that hold the keys, each key once. One that is down has no `latest`. */
+  primaries(): NodeLink[] {
+    const { members } = this.topology;
+    return members.filter((member) => holdsKeys(member, members)).map(({ link }) => link);
+  }
+
+  primaryFor(key: Buffer | string): NodeLink {
+    const slot = this.topology.kind === 'cluster' ? calculateSlot(key) : -1;
+    const owner = this.topology.members.find(({ slots }) =>
+      slots?.some(([first, last]) => slot >= first && slot <= last),
+    );
+    const link = owner?.link ?? this.primaries()[0];
+    if (!link)
+      throw new AppError('unavailable', this.topology.problem ?? 'The target has no primary right now.');
+    return link;
+  }
+
+  /**
+   * Runs one command or script on the node that holds `key`, through slot migrations and failovers. Pass `options`
+   * on to it. A redirected command has not run, so `run` is repeated; after a lost connection it never is.
+   */
+  async withKey<T>(
+    key: Buffer | string,
+    run: (link: NodeLink, options: { asking: boolean }) => Promise<T>,
+  ): Promise<T> {
+    let link = this.primaryFor(key);
+    let asking = false;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await run(link, { asking });
+      } catch (error) {
+        const [, kind, to] =
+          /^(MOVED|ASK|TRYAGAIN|READONLY)\b(?: \d+ (\S+))?/.exec(isReplyError(error) ? error.message : '') ??
+          [];
+        if (!kind || this.topology.kind === 'standalone' || attempt === MAX_REDIRECTS) throw error;
+        if (attempt > 1) await sleep(50 * attempt);
+        if (kind !== 'ASK' || !this.named(to)) await this.topology.refresh();
+        link = this.named(to) ?? this.primaryFor(key);
+        asking = kind === 'ASK';
+      }
+    }
+  }
+
+  assertWritable(): void {
+    this.primaryFor('').assertWritable();
+  }
+
+  close(): void {
+    this.topology.close();
+  }
+
+  /** Redirections write IPv6 addresses without brackets, and may use a node's host name. */
+  private named(address: string | undefined): NodeLink | undefined {
+    return this.nodes().find(({ address: own, dial: { endpoint } }) => {
+      return (
+        own.replace(/[[\]]/g, '') === address ||
+        ('host' in endpoint && `${endpoint.host}:${endpoint.port}` === address)
+      );
+    });
+  }
+}
