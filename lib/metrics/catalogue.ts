@@ -64,6 +64,13 @@ export const CATALOGUE = {
     'Memory that counts towards eviction, as a share of the limit, on the fullest node.',
     (r) => share(r.countedMemory, r.memoryLimit),
   ),
+  unevictable_percent: gauge(
+    'Memory that cannot be freed',
+    'percent',
+    'max',
+    'Memory as a share of maxmemory on a primary that cannot make room: under noeviction, or under volatile-* with a TTL on less than 5% of keys. Otherwise 0.',
+    (r) => (r.canMakeRoom === null ? null : r.canMakeRoom ? 0 : share(r.countedMemory, r.memoryLimit)),
+  ),
   fragmentation_ratio: gauge(
     'Fragmentation',
     'ratio',

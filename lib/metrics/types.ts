@@ -13,6 +13,8 @@ export interface NodeState {
   server: { product: string; version: string | null } | null;
   /** `maxmemory-policy`. */
   policy: string | null;
+  /** The server enforces a limit; a target's `memoryLimit` evicts nothing. */
+  hasMaxmemory: boolean;
   startedAt: number | null;
   /** For a replica: the address of its primary. */
   primary: string | null;

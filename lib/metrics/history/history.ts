@@ -1,0 +1,110 @@
+import type { Db } from '@/lib/store/migrate';
+import type { Values } from '../catalogue';
+import type { Series, SeriesQuery, TargetState } from '../types';
+import { toPoint } from './point';
+import { querySeries } from './query';
+import { rollUp } from './roll-up';
+import { openTables, type Row, type Tables } from './tables';
+import { floorTo, RETENTION_MS, TIERS } from './tiers';
+
+/** While the disk refuses writes, this many samples wait in memory; then the oldest go. */
+const MAX_WAITING = 50_000;
+const SWEPT_ROWS = 2000;
+
+interface Sample extends Row {
+  target: string;
+  node: string;
+}
+
+/** Every poll's values, rolled up as they age. */
+export class History {
+  private readonly tables: Tables;
+  private waiting: Sample[] = [];
+  /** By target and node: the series, and the minute in which it was last rolled up. */
+  private readonly known = new Map<string, Map<string, { id: number; minute: number }>>();
+  private sweepQueue: { id: number; target: string | null }[] = [];
+
+  constructor(
+    private readonly db: Db,
+    private readonly pollMs: number,
+  ) {
+    this.tables = openTables(db);
+  }
+
+  /** Kept in memory until the next `flush`, because one commit for many samples is far cheaper than one each. */
+  record({ name, at, current, partial, nodes, topology, pollMs }: TargetState): void {
+    const add = (node: string, values: Values, isPartial: boolean) =>
+      this.waiting.push({
+        target: name,
+        node,
+        t: at ?? 0,
+        point: toPoint(values, pollMs, isPartial, this.tables.slots),
+      });
+    add('', current, partial);
+    if (topology !== 'standalone') for (const node of nodes) add(node.address, node.current, false);
+    if (this.waiting.length > MAX_WAITING) this.waiting.splice(0, MAX_WAITING / 10);
+  }
+
+  /** Throws if the disk refuses; the samples then wait for the next try. */
+  flush(): void {
+    if (this.waiting.length === 0) return;
+    try {
+      this.db.transaction(() => this.waiting.forEach((sample) => this.write(sample)))();
+      this.waiting = [];
+    } catch (error) {
+      // The rollback may have undone a new series.
+      this.known.clear();
+      throw error;
+    }
+  }
+
+  query(query: SeriesQuery): Series {
+    const node = query.node ?? '';
+    const unsaved = this.waiting.filter((sample) => sample.target === query.target && sample.node === node);
+    return querySeries(this.tables, query, unsaved, this.pollMs);
+  }
+
+  /** The rows go bit by bit in `sweep`, so that removing a target does not stall the others. */
+  forget(target: string): void {
+    this.waiting = this.waiting.filter((sample) => sample.target !== target);
+    this.known.delete(target);
+    this.tables.orphan(target);
+    this.sweepQueue = [];
+  }
+
+  /** A small step of clearing out removed targets, and nodes that have been silent for the whole retention. */
+  sweep(now: number): void {
+    if (this.sweepQueue.length === 0)
+      this.sweepQueue = this.tables.allSeries().sort((a, b) => +!a.target - +!b.target);
+    const series = this.sweepQueue.at(-1);
+    if (!series) return;
+    const newest = Math.max(...TIERS.map(({ id }) => this.tables.lastBefore(series.id, id, Infinity) ?? 0));
+    const isActive = [...(this.known.get(series.target ?? '')?.values() ?? [])].some(
+      ({ id }) => id === series.id,
+    );
+    const isDead =
+      series.target === null || (!isActive && this.known.size > 0 && newest < now - RETENTION_MS);
+    if (isDead && TIERS.some(({ id }) => this.tables.prune(series.id, id, Infinity, SWEPT_ROWS) > 0)) return;
+    if (isDead) this.tables.dropIfEmpty(series.id);
+    this.sweepQueue.pop();
+  }
+
+  private write(sample: Sample): void {
+    const { target, node, t } = sample;
+    let nodes = this.known.get(target);
+    if (!nodes) this.known.set(target, (nodes = new Map()));
+    let series = nodes.get(node);
+    if (!series) {
+      series = {
+        id: this.tables.findSeries(target, node) ?? this.tables.createSeries(target, node),
+        minute: 0,
+      };
+      nodes.set(node, series);
+    }
+    this.tables.put(series.id, TIERS[0].id, sample);
+    // Series take turns through the minute, or a fleet's rollups would all fall into one flush.
+    const minute = floorTo(t - (series.id % 50) * 1000, 60_000);
+    if (minute !== series.minute) rollUp(this.tables, series.id, t);
+    series.minute = minute;
+  }
+}

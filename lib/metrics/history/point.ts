@@ -1,0 +1,88 @@
+import { Decoder, Encoder } from '@msgpack/msgpack';
+import type { Unit } from '@/lib/support/format';
+import { METRICS, type Metric, type MetricName, type Values } from '../catalogue';
+
+/** A value, or the mean, lowest and highest of several. Values are scaled to whole numbers where that loses nothing. */
+type Cell = number | null | [mean: number, min: number, max: number];
+
+/** A row of history: the time that it covers, the part of it that had rates, whether a node was missing, and its cells. */
+export type Point = [coveredMs: number, ratedMs: number, partial: 0 | 1, ...cells: Cell[]];
+const FIRST_CELL = 3;
+
+/** Where a metric is in a point, and its scale. Both are stored, so the catalogue can change freely. */
+export interface Slot {
+  index: number;
+  scale: number;
+}
+export type Slots = Record<MetricName, Slot>;
+
+export const scaleFor = (unit: Unit) =>
+  unit === 'bytes' || unit === 'bytes_per_sec' || unit === 'count' ? 1 : 1000;
+
+const encoder = new Encoder({ forceFloat32: true });
+const decoder = new Decoder();
+
+export const encodePoint = (point: Point) => encoder.encode(point);
+export const decodePoint = (bytes: Uint8Array) => decoder.decode(bytes) as Point;
+
+/** Whole numbers pack into a few bytes. A small fraction stays as it is, so that a rare event never rounds to 0. */
+const compact = (scaled: number) => (Math.abs(scaled) < 1000 ? scaled : Math.round(scaled));
+
+function emptyPoint(coveredMs: number, ratedMs: number, partial: boolean, slots: Slots): Point {
+  const point: Point = [coveredMs, ratedMs, partial ? 1 : 0];
+  for (const { name } of METRICS) while (point.length <= FIRST_CELL + slots[name].index) point.push(null);
+  return point;
+}
+
+export function toPoint(values: Values, coveredMs: number, partial: boolean, slots: Slots): Point {
+  const point = emptyPoint(coveredMs, 0, partial, slots);
+  for (const { name, rate } of METRICS) {
+    const value = values[name];
+    if (value === null) continue;
+    const { index, scale } = slots[name];
+    point[FIRST_CELL + index] = compact(value * scale);
+    if (rate) point[1] = coveredMs;
+  }
+  return point;
+}
+
+const meanOf = (cell: Cell | undefined) => (Array.isArray(cell) ? cell[0] : (cell ?? null));
+
+function mergeCells(points: Point[], metric: Metric, slots: Slots): Cell {
+  const at = FIRST_CELL + slots[metric.name].index;
+  const weightAt = metric.weightedBy ? FIRST_CELL + slots[metric.weightedBy as MetricName].index : -1;
+  let [total, weights, min, max] = [0, 0, Infinity, -Infinity];
+  for (const point of points) {
+    const cell = point[at];
+    if (cell == null) continue;
+    const isRange = Array.isArray(cell);
+    const weight = point[metric.rate ? 1 : 0] * (weightAt < 0 ? 1 : (meanOf(point[weightAt]) ?? 0));
+    total += (isRange ? cell[0] : cell) * weight;
+    weights += weight;
+    min = Math.min(min, isRange ? cell[1] : cell);
+    max = Math.max(max, isRange ? cell[2] : cell);
+  }
+  if (min > max) return null;
+  return min === max ? min : [compact(weights > 0 ? total / weights : (min + max) / 2), min, max];
+}
+
+/** One point for many: means weighted by time (the hit rate by lookups), and the peaks kept. */
+export function mergePoints(points: Point[], slots: Slots, metrics = METRICS): Point {
+  const sum = (index: 0 | 1 | 2) => points.reduce((total, point) => total + point[index], 0);
+  const merged = emptyPoint(sum(0), sum(1), sum(2) > 0, slots);
+  for (const metric of metrics)
+    merged[FIRST_CELL + slots[metric.name].index] = mergeCells(points, metric, slots);
+  return merged;
+}
+
+/** The mean, lowest and highest value of a metric in a point. */
+export function readCell(point: Point, { index, scale }: Slot): [number, number, number] | null {
+  const cell = point[FIRST_CELL + index];
+  if (cell == null) return null;
+  // Fractions are stored in single precision, whose last digits are noise.
+  const unscale = (value: number) =>
+    Number.isInteger(value) ? value / scale : Number((value / scale).toPrecision(5));
+  return Array.isArray(cell)
+    ? [unscale(cell[0]), unscale(cell[1]), unscale(cell[2])]
+    : [unscale(cell), unscale(cell), unscale(cell)];
+}

@@ -1,0 +1,95 @@
+import { METRICS } from '../catalogue';
+import type { Columns, Series, SeriesQuery } from '../types';
+import { mergePoints, readCell } from './point';
+import type { Row, Tables } from './tables';
+import { floorTo, TIERS, type Tier } from './tiers';
+
+export const DEFAULT_POINTS = 300;
+/** Decoding rows is the cost of a query, so a tier that would give more than this yields to a coarser one. */
+const MAX_ROWS = 2000;
+const STEPS_MS = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400,
+].map((seconds) => seconds * 1000);
+
+/** The finest tier that still holds the start of the data in the range, and is not too long to read. */
+function pickTier(tables: Tables, series: number, { from, to, points = DEFAULT_POINTS }: SeriesQuery): Tier {
+  const limit = Math.max(MAX_ROWS, points);
+  const fitting = TIERS.find((tier, i) => {
+    const oldest = tables.firstFrom(series, tier.id, 0) ?? Infinity;
+    const lacksStart = TIERS.slice(i + 1).some((coarser) => {
+      const older = tables.firstFrom(series, coarser.id, floorTo(from, coarser.stepMs));
+      return oldest > from && older !== null && older <= to && older + coarser.stepMs <= oldest;
+    });
+    return !lacksStart && tables.count(series, tier.id, from, to + 1, limit + 1) <= limit;
+  });
+  return fitting ?? TIERS.at(-1)!;
+}
+
+/** Rows of the tier, then of each finer one for the time that has not been rolled up yet. */
+function readRows(tables: Tables, series: number, tier: Tier, from: number, to: number): Row[] {
+  let start = tier.stepMs ? floorTo(from, tier.stepMs) : from;
+  return TIERS.filter(({ id }) => id <= tier.id)
+    .reverse()
+    .flatMap(({ id, stepMs }) => {
+      const rows = tables.read(series, id, start, to + 1);
+      start = Math.max(start, (rows.at(-1)?.t ?? -Infinity) + stepMs);
+      return rows;
+    });
+}
+
+/** 0 keeps raw samples as they are. Round steps keep the points in place from one refresh to the next. */
+function pickStep(rows: Row[], tier: Tier, points: number): number {
+  if (tier.stepMs === 0 && rows.length <= points) return 0;
+  const needed = Math.max(tier.stepMs, ((rows.at(-1)?.t ?? 0) - (rows[0]?.t ?? 0)) / Math.max(1, points - 2));
+  const fits = (step: number) => step >= needed && (tier.stepMs === 0 || step % tier.stepMs === 0);
+  return STEPS_MS.find(fits) ?? Math.ceil(needed / 86_400_000) * 86_400_000;
+}
+
+export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], pollMs: number): Series {
+  const { from, to, points = DEFAULT_POINTS } = query;
+  const metrics = METRICS.filter(({ name }) => query.metrics.includes(name));
+  const columns = (): Columns => Object.fromEntries(metrics.map(({ name }) => [name, []]));
+  const result: Series = {
+    from,
+    to,
+    stepMs: pollMs,
+    t: [],
+    series: columns(),
+    min: columns(),
+    max: columns(),
+    partial: [],
+  };
+  const series = tables.findSeries(query.target, query.node ?? '') ?? -1;
+
+  const tier = pickTier(tables, series, query);
+  const rows = [
+    ...readRows(tables, series, tier, from, to),
+    ...unsaved.filter(({ t }) => t >= from && t <= to),
+  ];
+  const stepMs = pickStep(rows, tier, points);
+  result.stepMs = Math.max(stepMs, pollMs);
+
+  const push = (t: number, point: Row['point'] | null) => {
+    result.t.push(t);
+    result.partial.push(point?.[2] === 1);
+    for (const { name } of metrics) {
+      const [mean = null, min = null, max = null] = (point && readCell(point, tables.slots[name])) ?? [];
+      result.series[name]?.push(mean);
+      result.min[name]?.push(min);
+      result.max[name]?.push(max);
+    }
+  };
+
+  const bucketOf = ({ t }: Row) => (stepMs ? floorTo(t, stepMs) : t);
+  for (let first = 0, end = 1; first < rows.length; first = end++) {
+    const t = bucketOf(rows[first]!);
+    while (end < rows.length && bucketOf(rows[end]!) === t) end++;
+    const group = rows.slice(first, end).map(({ point }) => point);
+    const previous = result.t.at(-1) ?? Infinity;
+    // A raw sample knows the interval that it was polled at, which may not be today's.
+    const expectedMs = Math.max(stepMs, tier.stepMs === 0 ? group[0]![0] : pollMs);
+    if (t - previous > (expectedMs === stepMs ? 1.5 : 2.5) * expectedMs) push(previous + expectedMs, null);
+    push(Math.max(t, from), group.length === 1 ? group[0]! : mergePoints(group, tables.slots, metrics));
+  }
+  return result;
+}

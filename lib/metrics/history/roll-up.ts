@@ -1,0 +1,30 @@
+import { mergePoints } from './point';
+import type { Tables } from './tables';
+import { floorTo, TIERS } from './tiers';
+
+/**
+ * Rolls every finished bucket of a series into the next tier, and drops what is past its retention. It works
+ * from what is stored, so after a crash it simply goes on.
+ */
+export function rollUp(tables: Tables, series: number, now: number): void {
+  for (const [i, tier] of TIERS.entries()) {
+    const source = TIERS[i - 1];
+    if (!source) continue;
+    const end = floorTo(now, tier.stepMs);
+    const last = tables.lastBefore(series, tier.id, end);
+    let [rowsRead, rowsWritten] = [0, 0];
+    let next = tables.firstFrom(series, source.id, last === null ? 0 : last + tier.stepMs);
+    while (next !== null && next < end) {
+      const t = floorTo(next, tier.stepMs);
+      const points = tables.read(series, source.id, t, t + tier.stepMs).map(({ point }) => point);
+      tables.put(series, tier.id, { t, point: mergePoints(points, tables.slots) });
+      rowsRead += points.length;
+      rowsWritten++;
+      next = tables.firstFrom(series, source.id, t + tier.stepMs);
+    }
+    if (rowsWritten === 0) return;
+    // Old rows leave at most twice as fast as new ones come, so a clock that jumps years ahead cannot wipe history.
+    tables.prune(series, source.id, now - source.keepMs, 2 * rowsRead);
+    if (i === TIERS.length - 1) tables.prune(series, tier.id, now - tier.keepMs, 2 * rowsWritten);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Db, Schema } from '@/lib/store/migrate';
+import type { Marker } from './types';
+
+export const markerSchema: Schema = {
+  domain: 'markers',
+  steps: [
+    `CREATE TABLE markers (target TEXT NOT NULL, at INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, node TEXT);
+     CREATE INDEX markers_by_time ON markers (target, at);`,
+  ],
+};
+
+const KEPT_PER_TARGET = 10_000;
+const LISTED = 200;
+
+/** Restarts, failovers, alerts, trims and changes of settings, for the charts. */
+export class Markers {
+  constructor(private readonly db: Db) {}
+
+  add(target: string, { at, kind, text, node = null }: Omit<Marker, 'node'> & Partial<Marker>): void {
+    this.db.prepare('INSERT INTO markers VALUES (?, ?, ?, ?, ?)').run(target, at, kind, text, node);
+    this.db
+      .prepare(
+        `DELETE FROM markers WHERE target = :target AND at <
+           (SELECT at FROM markers WHERE target = :target ORDER BY at DESC LIMIT 1 OFFSET ${KEPT_PER_TARGET})`,
+      )
+      .run({ target });
+  }
+
+  /** The newest in the range, oldest first. With `node`, those of other nodes are left out. */
+  list(target: string, from: number, to: number, node: string | null = null): Marker[] {
+    return this.db
+      .prepare<object, Marker>(
+        `SELECT at, kind, text, node FROM markers
+         WHERE target = :target AND at BETWEEN :from AND :to AND (:node IS NULL OR node IS NULL OR node = :node)
+         ORDER BY at DESC, rowid DESC LIMIT ${LISTED}`,
+      )
+      .all({ target, from, to, node })
+      .reverse();
+  }
+
+  forget(target: string): void {
+    this.db.prepare('DELETE FROM markers WHERE target = ?').run(target);
+  }
+}

@@ -1,0 +1,128 @@
+import type { InfoReply } from '@/lib/redis/node-link';
+import { formatBytes } from '@/lib/support/format';
+import { METRICS, unknownValues, type Values } from './catalogue';
+import { COUNTER_NAMES, readCounters, Reading, type Tally } from './reading';
+import type { Marker } from './types';
+
+/** How many polls back a returning `run_id` is recognised. */
+const REMEMBERED_POLLS = 10;
+
+export const SHIFTING_NODES =
+  'This address answers from a different node each time, so rates cannot be computed. Watch the nodes themselves, not a load balancer.';
+
+/** What the next poll of a node is compared with. */
+export interface Baseline extends Tally {
+  /** Oldest first; the last is this poll's. */
+  runIds: (string | null)[];
+  uptimeSeconds: number | null;
+  role: string | null;
+  maxmemory: number | null;
+  policy: string | null;
+  serverMs: number | null;
+  sentAt: number;
+  receivedAt: number;
+  /** A poll has failed since, so a rate would be smeared over the outage. */
+  interrupted?: boolean;
+}
+
+type Change = Pick<Marker, 'kind' | 'text'>;
+
+export interface NodeSample {
+  values: Values;
+  baseline: Baseline;
+  changes: Change[];
+  hasRates: boolean;
+  warning: string | null;
+}
+
+function toBaseline({ info, own, sentAt, receivedAt }: InfoReply, before: Baseline | null): Baseline {
+  const serverMicros = info.number('server_time_usec');
+  return {
+    counters: readCounters(info),
+    own,
+    runIds: [...(before?.runIds.slice(1 - REMEMBERED_POLLS) ?? []), info.text('run_id')],
+    uptimeSeconds: info.number('uptime_in_seconds'),
+    role: info.role,
+    maxmemory: info.number('maxmemory'),
+    policy: info.text('maxmemory_policy'),
+    serverMs: serverMicros === null ? null : serverMicros / 1000,
+    sentAt,
+    receivedAt,
+  };
+}
+
+/** A restart never brings an old `run_id` back, and does not happen at poll after poll with a long uptime. */
+function isShifting({ runIds, uptimeSeconds }: Baseline): boolean {
+  const runs = runIds.filter((id, i) => i === 0 || id !== runIds[i - 1]);
+  return new Set(runs).size < runs.length || (runs.length > 3 && (uptimeSeconds ?? 0) > 600);
+}
+
+/** Why the counters of two polls cannot be compared, if they cannot. */
+function breakBetween(before: Baseline, after: Baseline): Change | null {
+  const isOther = before.runIds.at(-1) !== after.runIds.at(-1);
+  const uptime = after.uptimeSeconds;
+  const isYoung = uptime !== null && uptime <= (after.receivedAt - before.sentAt) / 1000 + 2;
+  if (isOther && uptime !== null && !isYoung) {
+    return { kind: 'failover', text: 'Another server now answers at this address' };
+  }
+  if (isOther || (isYoung && uptime < (before.uptimeSeconds ?? 0)))
+    return { kind: 'restart', text: 'Server restarted' };
+  if (before.role && after.role && before.role !== after.role) {
+    return { kind: 'failover', text: after.role === 'primary' ? 'Promoted to primary' : 'Became a replica' };
+  }
+  const hasFallen = COUNTER_NAMES.some(
+    (name) => (after.counters[name] ?? Infinity) < (before.counters[name] ?? 0),
+  );
+  return hasFallen ? { kind: 'reset', text: 'Counters were reset' } : null;
+}
+
+function settingChanges(before: Baseline, after: Baseline): Change[] {
+  const limit = (bytes: number | null) =>
+    bytes === null ? null : bytes === 0 ? 'no limit' : formatBytes(bytes);
+  const describe = (name: string, from: string | null, to: string | null): Change[] =>
+    from === null || to === null ? [] : [{ kind: 'config', text: `${name} changed from ${from} to ${to}` }];
+  return [
+    ...(before.maxmemory === after.maxmemory
+      ? []
+      : describe('maxmemory', limit(before.maxmemory), limit(after.maxmemory))),
+    ...(before.policy === after.policy ? [] : describe('maxmemory-policy', before.policy, after.policy)),
+  ];
+}
+
+/** The server's clock is free of our own delays, but can jump. It is used while ours says that it could be right. */
+function secondsBetween(before: Baseline, after: Baseline): number {
+  const [shortest, longest] = [after.sentAt - before.receivedAt, after.receivedAt - before.sentAt];
+  const byServer = (after.serverMs ?? NaN) - (before.serverMs ?? NaN);
+  return (byServer >= shortest && byServer <= longest ? byServer : (shortest + longest) / 2) / 1000;
+}
+
+/** Turns one INFO reply, and the one before it, into the catalogue's values. */
+export function sampleNode(
+  before: Baseline | null,
+  reply: InfoReply,
+  context: { fallbackLimit?: number; primaryOffset?: number | null } = {},
+): NodeSample {
+  const after = toBaseline(reply, before);
+  const shifting = isShifting(after);
+  const broken = before && breakBetween(before, after);
+  const seconds = before ? secondsBetween(before, after) : 0;
+  const isComparable =
+    before && !broken && !shifting && !before.interrupted && before.own.losses === after.own.losses;
+  const interval = isComparable && seconds > 0 ? { before, after, seconds } : undefined;
+
+  const reading = new Reading({
+    info: reply.info,
+    roundTripMs: reply.receivedAt - reply.sentAt,
+    interval,
+    ...context,
+  });
+  const values = unknownValues();
+  for (const metric of METRICS) values[metric.name] = metric.read(reading);
+  return {
+    values,
+    baseline: after,
+    changes: !before || shifting ? [] : [...(broken ? [broken] : []), ...settingChanges(before, after)],
+    hasRates: interval !== undefined,
+    warning: shifting ? SHIFTING_NODES : null,
+  };
+}
