@@ -1,0 +1,6 @@
+import { route } from '@/lib/http/route';
+import { METRICS } from '@/lib/metrics/catalogue';
+
+export const GET = route({ role: 'viewer', summary: 'The metric catalogue' }, () => ({
+  metrics: METRICS.map(({ name, label, unit, help }) => ({ name, label, unit, help })),
+}));

@@ -1,0 +1,10 @@
+import { route } from '@/lib/http/route';
+import { seriesQuerySchema } from '@/lib/metrics/series-query';
+
+export const GET = route(
+  { role: 'viewer', summary: 'Metrics over a range, with peaks and markers', query: seriesQuerySchema },
+  ({ runtime, target, query }) => ({
+    ...runtime.history.query({ target: target.name, ...query }),
+    markers: runtime.markers.list(target.name, query.from, query.to, query.node),
+  }),
+);

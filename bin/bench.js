@@ -1,0 +1,23 @@
+// `npm run bench [-- NAME ARG...]`: every benchmark in bench/, or one of them.
+import fs from 'node:fs';
+import path from 'node:path';
+import { ensureBuild } from './setup/dist.js';
+import { ensurePackages } from './setup/packages.js';
+import { ensureProgram, REDIS } from './setup/programs.js';
+import { fail, ROOT, succeeds } from './setup/shell.js';
+
+const all = fs
+  .readdirSync(path.join(ROOT, 'bench'))
+  .flatMap((file) => /^(.+)\.bench\.ts$/.exec(file)?.[1] ?? []);
+const [name, ...args] = process.argv.slice(2);
+if (name && !all.includes(name)) fail(`There is no benchmark "${name}". There are: ${all.join(', ')}.`);
+
+await ensurePackages();
+ensureProgram(REDIS);
+await ensureBuild();
+
+const missed = (name ? [name] : all).filter((each) => {
+  console.log(`\n## ${each}`);
+  return !succeeds(['tsx', `bench/${each}.bench.ts`, ...args]);
+});
+if (missed.length > 0) fail(`A target was missed, or the run failed, in: ${missed.join(', ')}.`);

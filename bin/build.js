@@ -1,0 +1,3 @@
+import { ensureBuild } from './setup/dist.js';
+
+await ensureBuild();

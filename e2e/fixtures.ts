@@ -1,0 +1,61 @@
+import AxeBuilder from '@axe-core/playwright';
+import { test as base, expect, type Page } from '@playwright/test';
+import { startApp, type App, type AppOptions } from '@/lib/testing/app';
+import { startServer } from '@/lib/testing/servers';
+
+export { expect };
+export const PASSWORD = 'a-password-for-tests';
+
+interface Fixtures {
+  /** Starts the built product; it is stopped after the test. */
+  startApp(options?: AppOptions): Promise<App>;
+  /** Starts a real server; it is stopped after the test. */
+  startServer: typeof startServer;
+}
+
+function stoppedAfterwards<A extends unknown[], T extends { stop(): Promise<unknown> }>(
+  start: (...args: A) => Promise<T>,
+) {
+  // eslint-disable-next-line no-empty-pattern
+  return async ({}, provide: (start: (...args: A) => Promise<T>) => Promise<void>) => {
+    const started: T[] = [];
+    await provide(async (...args) => {
+      const thing = await start(...args);
+      started.push(thing);
+      return thing;
+    });
+    await Promise.all(started.map((thing) => thing.stop()));
+  };
+}
+
+export const test = base.extend<Fixtures>({
+  startApp: stoppedAfterwards(startApp),
+  startServer: stoppedAfterwards(startServer),
+  // Every journey also proves that nothing is thrown or logged. The browser itself logs each refused request.
+  page: async ({ page }, provide) => {
+    const errors: string[] = [];
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('console', (message) => {
+      if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+        errors.push(message.text());
+    });
+    await provide(page);
+    expect(errors).toEqual([]);
+  },
+});
+
+/** Adds a user of that role and signs the browser in, without going through the form. */
+export async function signIn(page: Page, app: App, role: 'admin' | 'viewer' = 'admin') {
+  await app.api('POST', '/users', { name: role, role, password: PASSWORD });
+  await page.context().clearCookies();
+  const response = await page.request.post(`${app.url}/api/v1/session`, {
+    data: { username: role, password: PASSWORD },
+  });
+  expect(response.status()).toBe(200);
+}
+
+export async function expectAccessible(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  expect(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(' ')}`)).toEqual([]);
+}

@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import { isAppError } from '@/lib/support/errors';
+import { version } from '../../package.json';
+import { addCheck } from './check';
+import { addResetPassword } from './reset-password';
+import { addDemo, addServe } from './serve';
+
+export async function main(args: string[]): Promise<void> {
+  const program = new Command('cachescope')
+    .description('A dashboard for people on call for a Redis or Valkey cache')
+    .version(version)
+    .configureOutput({
+      // A mistyped command or flag is repeated in the message, and may be a URL with a password.
+      outputError: (text, write) =>
+        write(
+          text.replace(/^error:/, 'cachescope:').replace(/(?<=:\/\/|')[^'\s]*@|(?<=--[\w-]+=)[^']*/g, '…'),
+        ),
+    });
+  for (const add of [addServe, addDemo, addCheck, addResetPassword]) add(program);
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    console.error(`cachescope: ${error.message}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,65 @@
+import { NextResponse } from 'next/server';
+import { SIGN_IN_MS, type SignIn } from '@/lib/auth/sign-ins';
+import type { Actor } from '@/lib/auth/types';
+import type { Runtime } from '@/lib/runtime/runtime';
+import { AppError } from '@/lib/support/errors';
+
+const BASE_PATH = process.env.NEXT_PUBLIC_BASE_PATH ?? '';
+
+/** Browsers share cookies between the ports of a host, so a demo would otherwise sign you out of the real one. */
+const cookieName = (runtime: Runtime) => `cachescope_${runtime.options.port}`;
+
+const bearerOf = (headers: Headers) => /^Bearer\s+(.+)/i.exec(headers.get('authorization') ?? '')?.[1];
+
+export function cookieOf(runtime: Runtime, headers: Headers): string | undefined {
+  return new RegExp(`(?:^|;\\s*)${cookieName(runtime)}=([\\w-]+)`).exec(headers.get('cookie') ?? '')?.[1];
+}
+
+export function identify(runtime: Runtime, headers: Headers): Actor | null {
+  const bearer = bearerOf(headers);
+  if (bearer) return runtime.apiTokens.identify(bearer);
+  const cookie = cookieOf(runtime, headers);
+  return cookie ? runtime.signIns.identify(cookie) : null;
+}
+
+/** A browser adds our cookie to another site's request by itself, but never a bearer token. */
+export function refuseCrossSite(runtime: Runtime, headers: Headers): void {
+  if (bearerOf(headers)) return;
+  const [origin, site] = [headers.get('origin'), headers.get('sec-fetch-site')];
+  const ourHosts = [headers.get('host'), headers.get('x-forwarded-host'), new URL(runtime.publicUrl).host];
+  const isOurs = site
+    ? site === 'same-origin'
+    : origin
+      ? URL.canParse(origin) && ourHosts.includes(new URL(origin).host)
+      : !cookieOf(runtime, headers);
+  if (!isOurs)
+    throw new AppError(
+      'forbidden',
+      'This change came from another site. Scripts should send a bearer token.',
+    );
+}
+
+/** The nearest proxy writes the last entry. */
+export function addressOf(request: Request): string {
+  return request.headers.get('x-forwarded-for')?.split(',').at(-1)?.trim() ?? '';
+}
+
+/** Answers with the user, or with a redirect, and sets the cookie. Null signs out. */
+export function withCookie(
+  runtime: Runtime,
+  request: Request,
+  signIn: SignIn | null,
+  redirectTo?: string,
+): Response {
+  const response = redirectTo
+    ? new NextResponse(null, { status: 303, headers: { location: BASE_PATH + redirectTo } })
+    : NextResponse.json({ user: signIn?.user ?? null });
+  response.cookies.set(cookieName(runtime), signIn?.token ?? '', {
+    httpOnly: true,
+    sameSite: 'lax',
+    secure: request.headers.get('x-forwarded-proto') === 'https',
+    path: BASE_PATH || '/',
+    maxAge: signIn ? SIGN_IN_MS / 1000 : 0,
+  });
+  return response;
+}

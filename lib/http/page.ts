@@ -1,0 +1,33 @@
+import { headers } from 'next/headers';
+import { redirect } from 'next/navigation';
+import type { Actor } from '@/lib/auth/types';
+import { currentRuntime } from '@/lib/runtime/current';
+import { identify } from './identity';
+
+export interface PageVisit {
+  user: Actor | null;
+  demo: boolean;
+  /** No admin exists yet: the link printed at the start makes one. */
+  setupNeeded: boolean;
+  /** For an inline script, under the content security policy. */
+  nonce: string | undefined;
+}
+
+export async function pageVisit(): Promise<PageVisit> {
+  const given = await headers();
+  const runtime = currentRuntime();
+  return {
+    user: identify(runtime, given),
+    demo: runtime.options.demo,
+    setupNeeded: runtime.signIns.linkToken !== null && !runtime.options.demo,
+    nonce: given.get('x-nonce') ?? undefined,
+  };
+}
+
+/** Sends a stranger to sign in, and back afterwards. Pages hold no data: that comes from the API, which checks again. */
+export async function requirePage(): Promise<PageVisit & { user: Actor }> {
+  const { user, ...visit } = await pageVisit();
+  if (user) return { ...visit, user };
+  const path = (await headers()).get('x-cachescope-path') ?? '/';
+  redirect(path === '/' ? '/sign-in' : `/sign-in?next=${encodeURIComponent(path)}`);
+}

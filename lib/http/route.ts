@@ -1,0 +1,102 @@
+import type { z } from 'zod';
+import type { Actor, Role } from '@/lib/auth/types';
+import { parseInput } from '@/lib/config/issues';
+import type { WatchedTarget } from '@/lib/metrics/watched-target';
+import { isReplyError } from '@/lib/redis/failures';
+import { currentRuntime } from '@/lib/runtime/current';
+import type { Runtime } from '@/lib/runtime/runtime';
+import { AppError, isAppError, isDiskError } from '@/lib/support/errors';
+import { identify, refuseCrossSite } from './identity';
+import { readJson, readQuery } from './input';
+
+type Access = Role | 'open';
+
+export interface RouteSpec<A extends Access = Access, Q = z.ZodType | undefined, B = z.ZodType | undefined> {
+  role: A;
+  /** One line for the OpenAPI file. */
+  summary: string;
+  query?: Q;
+  body?: B;
+  /** 200 unless given. */
+  status?: number;
+}
+
+type Parsed<S> = S extends z.ZodType ? z.output<S> : undefined;
+
+interface Context<A, Q, B> {
+  runtime: Runtime;
+  request: Request;
+  actor: A extends 'open' ? Actor | null : Actor;
+  query: Parsed<Q>;
+  body: Parsed<B>;
+  /** A decoded `[segment]` of the path. */
+  param(name: string): string;
+  /** The target that `[name]` names; reading it answers 404 if there is none. */
+  readonly target: WatchedTarget;
+}
+
+export type Handler = ((request: Request, context: { params: Promise<unknown> }) => Promise<Response>) & {
+  spec: RouteSpec;
+};
+
+function toAppError(error: unknown): AppError {
+  if (isAppError(error)) return error;
+  if (isReplyError(error)) return new AppError('refused', `The server refused: ${error.message}`);
+  if (isDiskError(error))
+    return new AppError('storage_full', "Cachescope's disk is full or failing, so this was not saved.");
+  currentRuntime().log.error({ err: error }, 'a request failed');
+  return new AppError('internal', "Something went wrong. Cachescope's log has the details.");
+}
+
+function errorResponse({ code, message, details, status }: AppError): Response {
+  const headers = new Headers();
+  if (details?.retryAfter) headers.set('retry-after', String(details.retryAfter));
+  if (code === 'unauthorized') headers.set('www-authenticate', 'Bearer');
+  return Response.json({ error: { ...details, code, message } }, { status, headers });
+}
+
+/**
+ * Every API route goes through this: it checks the role, refuses cross-site writes, limits and parses the input,
+ * and gives errors one form. The handler returns JSON data, a Response, or nothing.
+ */
+export function route<
+  A extends Access,
+  Q extends z.ZodType | undefined = undefined,
+  B extends z.ZodType | undefined = undefined,
+>(spec: RouteSpec<A, Q, B>, handle: (context: Context<A, Q, B>) => unknown): Handler {
+  const respond = async (request: Request, params: Record<string, string> | undefined): Promise<Response> => {
+    const runtime = currentRuntime();
+    const actor = identify(runtime, request.headers);
+    if (spec.role !== 'open' && !actor)
+      throw new AppError('unauthorized', 'Sign in, or send a valid bearer token.');
+    if (spec.role === 'admin' && actor?.role !== 'admin')
+      throw new AppError('forbidden', 'Only an admin can do this.');
+    const isWrite = request.method !== 'GET' && request.method !== 'HEAD';
+    if (isWrite) refuseCrossSite(runtime, request.headers);
+    const json = isWrite ? await readJson(request) : undefined;
+
+    const param = (name: string) => params?.[name] ?? '';
+    const result = await handle({
+      runtime,
+      request,
+      actor,
+      query: spec.query && parseInput(spec.query, readQuery(request)),
+      body: spec.body && parseInput(spec.body, json),
+      param,
+      get target() {
+        return runtime.collector.get(param('name'));
+      },
+    } as Context<A, Q, B>);
+    return result instanceof Response ? result : Response.json(result ?? {}, { status: spec.status });
+  };
+
+  const handler = async (request: Request, context: { params: Promise<unknown> }) => {
+    const params = (await context.params) as Record<string, string> | undefined;
+    const response = await respond(request, params).catch((error: unknown) =>
+      errorResponse(toAppError(error)),
+    );
+    response.headers.set('cache-control', 'no-store');
+    return response;
+  };
+  return Object.assign(handler, { spec });
+}

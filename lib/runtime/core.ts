@@ -1,0 +1,94 @@
+import { ApiTokens } from '@/lib/auth/api-tokens';
+import { Audit, auditSchema } from '@/lib/auth/audit';
+import { authSchema } from '@/lib/auth/schemas';
+import { SignIns } from '@/lib/auth/sign-ins';
+import { Users } from '@/lib/auth/users';
+import { formatEndpoint } from '@/lib/config/redis-url';
+import type { Config } from '@/lib/config/schema';
+import type { TargetConfig } from '@/lib/config/target-schema';
+import { Collector } from '@/lib/metrics/collector';
+import { History } from '@/lib/metrics/history/history';
+import { historySchema } from '@/lib/metrics/history/tables';
+import { Markers, markerSchema } from '@/lib/metrics/markers';
+import type { Store } from '@/lib/store/open';
+import { createLogger } from '@/lib/support/log';
+import { TargetRegistry, targetsSchema } from '@/lib/targets/registry';
+import { Timers } from './timers';
+
+export interface RuntimeOptions {
+  config: Config;
+  /** From URLs on the command line. */
+  urlTargets: TargetConfig[];
+  dataDir: string;
+  host: string;
+  port: number;
+  adminToken?: string;
+  demo: boolean;
+}
+
+export const coreSchemas = [auditSchema, authSchema, targetsSchema, historySchema, markerSchema];
+
+/** Under a poll interval, so that `kill -9` loses at most one sample of a target. */
+const FLUSH_MS = 900;
+const SWEEP_MS = 5000;
+
+/** Where a browser on this machine reaches the server. */
+export function localUrl({ host, port }: RuntimeOptions): string {
+  const reachable = host === '0.0.0.0' ? '127.0.0.1' : host === '::' ? '::1' : host;
+  return `http://${formatEndpoint({ host: reachable, port })}${process.env.NEXT_PUBLIC_BASE_PATH ?? ''}`;
+}
+
+/** What every part builds on: the store, access, targets, collection and history. */
+export function createCore(options: RuntimeOptions, store: Store) {
+  const { config } = options;
+  const { db } = store;
+  const log = createLogger();
+  const timers = new Timers(log);
+  const audit = new Audit(db);
+  const users = new Users(db, audit);
+  const collector = new Collector(config.poll.every, log);
+  const history = new History(db, config.poll.every);
+  const markers = new Markers(db);
+
+  collector.on('poll', (state, happened) => {
+    history.record(state);
+    for (const marker of happened) markers.add(state.name, marker);
+  });
+  collector.on('removed', (name, reason) => {
+    if (reason !== 'deleted') return;
+    history.forget(name);
+    markers.forget(name);
+  });
+  timers.every('Saving history', FLUSH_MS, () => history.flush());
+  timers.every('Clearing old history', SWEEP_MS, () => history.sweep(Date.now()));
+
+  return {
+    options,
+    config,
+    /** For links in notifications; no slash at the end. */
+    publicUrl: config.publicUrl ?? localUrl(options),
+    log,
+    timers,
+    store,
+    audit,
+    users,
+    signIns: new SignIns(db, users),
+    apiTokens: new ApiTokens(db, audit, options.adminToken),
+    targets: new TargetRegistry(store, audit, collector),
+    collector,
+    history,
+    markers,
+  };
+}
+
+export type Core = ReturnType<typeof createCore>;
+
+/** What a part may offer the runtime, beside its own functions. */
+export interface Lifecycle {
+  /** Called once the targets are known. */
+  start?(): void;
+  /** Has a second to finish before the connections and the store close. */
+  stop?(): void | Promise<void>;
+  /** Troubles of Cachescope itself, shown on every page. */
+  problems?(): string[];
+}

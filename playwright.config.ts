@@ -1,0 +1,11 @@
+import { defineConfig } from '@playwright/test';
+import { CHROMIUM, locate } from './bin/setup/programs.js';
+
+export default defineConfig({
+  testDir: 'e2e',
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  workers: 2,
+  reporter: 'list',
+  use: { launchOptions: { executablePath: locate(CHROMIUM) }, viewport: { width: 1360, height: 900 } },
+});
