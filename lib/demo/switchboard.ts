@@ -24,7 +24,7 @@ const INCIDENTS = [
 ];
 
 function createSwitch({ begin, ...info }: Incident, shop: Shop, onError: (error: unknown) => void) {
-  const state: IncidentState = { ...info, on: false, remedied: false, changedAt: null };
+  const state: IncidentState = { ...info, on: false, remedied: false };
   let end: (() => Promise<unknown>) | null = null;
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -37,7 +37,7 @@ function createSwitch({ begin, ...info }: Incident, shop: Shop, onError: (error:
 
     await end?.();
     end = null;
-    Object.assign(state, { on: false, remedied: false, changedAt: Date.now() });
+    Object.assign(state, { on: false, remedied: false });
     if (!on) return;
     const episode = await begin(shop, remedied);
     const stopTraffic = drive(episode.streams, onError);

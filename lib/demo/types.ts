@@ -1,3 +1,6 @@
+/** The name under which the demo's server is watched. */
+export const DEMO_TARGET = 'shop';
+
 export type IncidentName =
   | 'memory-squeeze'
   | 'expiry-wave'
@@ -17,8 +20,8 @@ export interface IncidentInfo {
   watch: string;
   /** The `kind` of finding that it raises. */
   finding: string | null;
-  /** What the kit offers against it, and the heading of docs/kit.md that explains it. */
-  remedy: { title: string; docs: string } | null;
+  /** What the kit offers against it. */
+  remedy: string | null;
 }
 
 export interface Switches {
@@ -26,10 +29,7 @@ export interface Switches {
   remedied: boolean;
 }
 
-export interface IncidentState extends IncidentInfo, Switches {
-  /** When a switch last moved. */
-  changedAt: number | null;
-}
+export type IncidentState = IncidentInfo & Switches;
 
 export interface DemoState {
   incidents: IncidentState[];

@@ -15,7 +15,7 @@ export const expiryWave: Incident = {
   story: 'A job caches 4,000 prices, all to expire at the same moment 90 seconds later, again and again.',
   watch: 'The keyspace shows the wave ahead; then expirations and database queries spike.',
   finding: 'expiry-wave',
-  remedy: { title: 'Jittered TTLs', docs: 'avalanche' },
+  remedy: 'jittered TTLs',
   async begin({ redis, database, cacheOptions }, remedied) {
     const load = rowsFrom(database, priceOf);
     const ttl = remedied ? { ttlMs: 30 * 60_000, jitter: 0.95 } : { ttlMs: WAVE_MS, jitter: 0 };

@@ -11,7 +11,7 @@ export const penetration: Incident = {
   story: 'A bot guesses 1,200 coupon codes a second. None exists, so none is ever cached.',
   watch: 'The hit rate falls with no more writes, and every guess reaches the database.',
   finding: 'penetration',
-  remedy: { title: 'A Bloom filter', docs: 'penetration' },
+  remedy: 'a Bloom filter',
   async begin({ redis, database }, remedied) {
     const coupons = bloomFilter(redis, 'coupons', { capacity: REAL_COUPONS.length });
 

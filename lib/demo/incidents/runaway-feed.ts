@@ -13,7 +13,7 @@ export const runawayFeed: Incident = {
   story: 'A retry loop adds 300 messages a second to three inboxes, past their cap of 200.',
   watch: 'The feeds page shows user:inbox:* over its cap.',
   finding: 'overgrown-feed',
-  remedy: { title: 'A capped feed', docs: 'feeds' },
+  remedy: 'a capped feed',
   async begin({ redis }, remedied) {
     const capped = feed(redis, FEEDS.inbox);
     const inbox = remedied ? capped : feed(redis, { ...FEEDS.inbox, keep: CEILING });

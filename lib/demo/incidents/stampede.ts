@@ -13,7 +13,7 @@ export const stampede: Incident = {
   story: 'The home page takes 0.7 s to build and expires every 4 s. Each visitor who misses it builds it.',
   watch: 'Database queries spike at every expiry, while Redis looks fine.',
   finding: null,
-  remedy: { title: 'One loader at a time', docs: 'stampede' },
+  remedy: 'one loader at a time',
   async begin({ redis, database }, remedied) {
     const build = () => database.query(() => range(12).map(summaryOf), QUERY_MS);
     // Separate caches share nothing but Redis, as separate processes would.

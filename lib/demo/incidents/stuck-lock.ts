@@ -11,7 +11,7 @@ export const stuckLock: Incident = {
   story: 'Workers lock 60 orders with SETNX and crash. The locks have no TTL, so every retry fails.',
   watch: 'The keyspace gains a pattern of locks that never expire.',
   finding: 'stuck-lock',
-  remedy: { title: 'Locks that expire', docs: 'locks' },
+  remedy: 'locks that expire',
   async begin({ redis }, remedied) {
     let turn = 0;
 

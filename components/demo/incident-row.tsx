@@ -1,0 +1,64 @@
+'use client';
+
+import clsx from 'clsx';
+import Link from 'next/link';
+import { useState } from 'react';
+import { ErrorNotice } from '@/components/ui/notice';
+import { targetPage } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { Switch } from '@/components/ui/switch';
+import { useAction } from '@/components/ui/use-action';
+import { DEMO_TARGET, type DemoState, type IncidentState, type Switches } from '@/lib/demo/types';
+
+interface IncidentRowProps {
+  incident: IncidentState;
+  onChanged(state: DemoState): Promise<unknown>;
+}
+
+export function IncidentRow({ incident, onChanged }: IncidentRowProps) {
+  const { isAdmin } = useSession();
+  // Cleaning up can take a second, and a switch should move when it is pressed.
+  const [asked, setAsked] = useState<Switches | null>(null);
+  const move = useAction(async (send, body: Switches) => {
+    setAsked(body);
+    try {
+      await onChanged(await send<DemoState>(`/api/v1/demo/${incident.name}`, { method: 'PATCH', body }));
+    } finally {
+      setAsked((latest) => (latest === body ? null : latest));
+    }
+  });
+  const { on, remedied } = asked ?? incident;
+
+  return (
+    <li className={clsx('px-4 py-2.5', on && 'bg-subtle')}>
+      <Switch
+        label={incident.title}
+        hint={incident.story}
+        checked={on}
+        disabled={!isAdmin}
+        onChange={(next) => void move.run({ on: next, remedied: false })}
+      />
+      {on && (
+        <div className="mt-2 space-y-2 pl-11.5">
+          <p className="text-xs">
+            {incident.watch}{' '}
+            {incident.finding && (
+              <Link className="link" href={targetPage(DEMO_TARGET, '/advisor')}>
+                Open the advisor
+              </Link>
+            )}
+          </p>
+          {incident.remedy && (
+            <Switch
+              label={`Fix it: ${incident.remedy}`}
+              checked={remedied}
+              disabled={!isAdmin}
+              onChange={(next) => void move.run({ on, remedied: next })}
+            />
+          )}
+        </div>
+      )}
+      <ErrorNotice error={move.error} className="mt-2" />
+    </li>
+  );
+}
