@@ -44,12 +44,11 @@ export async function startDemo(log: Logger): Promise<Demo> {
   const shop = { redis, port: server.port, database, cacheOptions: { countReads: 0.05, onError } };
   const switchboard = createSwitchboard(shop, onError);
   const stopTraffic = drive(shopTraffic(shop), onError);
-  const state = () => ({ incidents: switchboard.states(), database: database.history() });
 
   return {
     url: server.url,
-    state,
-    set: (name, change) => switchboard.set(name, change).then(state),
+    state: () => ({ incidents: switchboard.states(), database: database.history() }),
+    set: switchboard.set,
     async stop() {
       warnedAt = Infinity;
       await Promise.all([stopTraffic(), switchboard.allOff()]);

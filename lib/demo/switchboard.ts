@@ -33,16 +33,16 @@ function createSwitch({ begin, ...info }: Incident, shop: Shop, onError: (error:
     const remedied = change.remedied ?? (on && state.remedied);
     if (remedied && !info.remedy) throw new AppError('invalid', `The kit has no remedy for ${info.name}.`);
     if (remedied && !on) throw new AppError('conflict', `Switch ${info.name} on before applying its remedy.`);
-    if (on === state.on && remedied === state.remedied) return;
+    if (on === state.on && remedied === state.remedied) return null;
 
     await end?.();
     end = null;
     Object.assign(state, { on: false, remedied: false });
-    if (!on) return;
+    if (!on) return { ...state };
     const episode = await begin(shop, remedied);
     const stopTraffic = drive(episode.streams, onError);
     end = () => stopTraffic().then(episode.cleanUp);
-    Object.assign(state, { on, remedied });
+    return { ...Object.assign(state, { on, remedied }) };
   }
 
   /** One move at a time, or a quick off and on would clean up what had just begun. */
@@ -63,7 +63,7 @@ export function createSwitchboard(shop: Shop, onError: (error: unknown) => void)
       const found = switches.find(({ state }) => state.name === name);
       const names = INCIDENTS.map((incident) => incident.name).join(', ');
       if (!found) throw new AppError('not_found', `No such incident. The demo has: ${names}.`);
-      await found.set(change);
+      return found.set(change);
     },
     allOff: () => Promise.allSettled(switches.map(({ set }) => set({ on: false }))),
   };

@@ -40,7 +40,7 @@ export interface DemoState {
 export interface Demo {
   url: string;
   state(): DemoState;
-  /** Resolves once the shop has changed over, and has cleaned up after an incident that ends. */
-  set(name: string, change: Partial<Switches>): Promise<DemoState>;
+  /** Resolves once the shop has changed over, and has cleaned up. Null if nothing had to change. */
+  set(name: string, change: Partial<Switches>): Promise<IncidentState | null>;
   stop(): Promise<void>;
 }

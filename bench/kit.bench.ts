@@ -1,0 +1,123 @@
+// The kit against the code that it replaces. Argument: operations in each timed round (20,000).
+import { Redis } from 'ioredis';
+import { bloomFilter, cache, feed } from '@/lib/cache/index';
+import { missFromFourProcesses } from '@/lib/testing/kit-processes';
+import { startServer } from '@/lib/testing/servers';
+import { args, percentile, report, timeMs } from './harness';
+
+const OPERATIONS = Number(args[0] ?? 20_000);
+const [CAP, TTL_MS, ROUNDS] = [100, 7 * 86_400_000, 3];
+
+const server = await startServer();
+const redis = new Redis(server.url);
+const upTo = (count: number) => Array.from({ length: count }, (_, i) => i);
+
+type Operation = (n: number, caller: number) => Promise<unknown>;
+let serial = 0;
+
+async function perSecond(operation: Operation, callers: number, count: number) {
+  const end = serial + count;
+  const caller = async (id: number) => {
+    while (serial < end) await operation(serial++, id);
+  };
+  return (1000 * count) / (await timeMs(() => Promise.all(upTo(callers).map(caller))));
+}
+
+/** Takes turns, after a round to warm up, and reports the medians. */
+async function compare(what: string, kit: Operation, plain: Operation, callers: number, atLeast?: number) {
+  const count = callers === 1 ? OPERATIONS / 5 : OPERATIONS;
+  const [ours, theirs]: [number[], number[]] = [[], []];
+  for (const round of upTo(ROUNDS + 1)) {
+    const rates = [await perSecond(kit, callers, count), await perSecond(plain, callers, count)] as const;
+    if (round === 0) continue;
+    ours.push(rates[0]);
+    theirs.push(rates[1]);
+  }
+  const [kitRate, plainRate] = [percentile(ours, 0.5), percentile(theirs, 0.5)];
+  const unit = `x (${Math.round(kitRate)} against ${Math.round(plainRate)} a second)`;
+  report(what, kitRate / plainRate, unit, { atLeast });
+}
+
+async function zcardThenMulti(client: Redis, key: string, item: object) {
+  const size = await client.zcard(key);
+  const multi = client.multi();
+  if (size >= CAP) multi.zremrangebyrank(key, 0, size - CAP);
+  await multi.zadd(key, Date.now(), JSON.stringify(item)).pexpire(key, TTL_MS).exec();
+}
+
+// Redis packs a sorted set whose members are all within 64 bytes, and inserting into that is slower.
+const short = (n: number) => ({ action: 'view', product: n });
+const long = (n: number) => ({ ...short(n), page: `/products/${n}`, device: 'phone', referrer: 'search' });
+const own = upTo(32).map(() => new Redis(server.url));
+
+for (const [name, itemOf, feeds, clients, writers, atLeast] of [
+  ['32 writers, 100 feeds', long, 100, [redis], 32, 3],
+  ['32 writers, 1 feed', long, 1, [redis], 32, 3],
+  ['32 writers, 100 feeds of short items', short, 100, [redis], 32, 3],
+  ['32 writers with a connection each', long, 100, own, 32, undefined],
+  ['1 writer', long, 20, [redis], 1, undefined],
+] as const) {
+  await redis.flushall();
+  const families = clients.map((client) => feed(client, { keep: CAP, ttlMs: TTL_MS }));
+  await compare(
+    `feed.add against ZCARD then MULTI, ${name}`,
+    (n, id) => families[id % clients.length]!.add(`kit:${n % feeds}`, itemOf(n)),
+    (n, id) => zcardThenMulti(clients[id % clients.length]!, `plain:${n % feeds}`, itemOf(n)),
+    writers,
+    atLeast,
+  );
+}
+
+/** Each of 32 writers, on its own connection, looks at the feed's length after each of its adds. */
+async function longestSeen(key: string, add: (client: Redis, item: object) => Promise<unknown>) {
+  let longest = 0;
+  const addAndLook: Operation = async (n, id) => {
+    await add(own[id]!, long(n));
+    const length = await own[id]!.zcard(key);
+    longest = Math.max(longest, length);
+  };
+  await perSecond(addAndLook, 32, OPERATIONS / 4);
+  return longest;
+}
+const withKit = await longestSeen('a', (client, item) => feed(client, { keep: CAP }).add('a', item));
+report(`Longest feed seen with a cap of ${CAP}, feed.add`, withKit, 'items', { atMost: CAP });
+const without = await longestSeen('b', (client, item) => zcardThenMulti(client, 'b', item));
+report(`Longest feed seen with a cap of ${CAP}, ZCARD then MULTI`, without, 'items');
+
+async function getThenSet(key: string, n: number) {
+  const text = await redis.get(key);
+  if (text !== null) return JSON.parse(text);
+  await redis.set(key, JSON.stringify(long(n)), 'PX', TTL_MS);
+}
+const values = cache(redis, { ttlMs: TTL_MS });
+const near = cache(redis, { ttlMs: TTL_MS, local: { max: 1_000 } });
+for (const [name, through, keyOf] of [
+  ['hits', values, (n: number) => `hit:${n % 1_000}`],
+  ['hits with a first level', near, (n: number) => `hit:${n % 1_000}`],
+  ['misses', values, (n: number) => `miss:${n}`],
+] as const) {
+  await compare(
+    `getOrLoad against GET and SET, ${name}`,
+    (n) => through.getOrLoad(keyOf(n), () => long(n)),
+    (n) => getThenSet(keyOf(n), n),
+    32,
+  );
+}
+
+await missFromFourProcesses(server.url, 'page');
+const loads = Number(await redis.get('page:loads'));
+report('Loader calls for 1,000 misses from 4 processes', loads, 'calls', { atMost: 1 });
+
+for (const errorRate of [0.01, 0.001]) {
+  const [capacity, probes] = [5 * OPERATIONS, 5 * OPERATIONS];
+  const filter = bloomFilter(redis, 'products', { capacity, errorRate, timeoutMs: 30_000 });
+  await filter.rebuild(() => upTo(capacity).map((n) => `product:${n}`));
+  let maybes = 0;
+  await perSecond((n) => filter.mightContain(`absent:${n}`).then((maybe) => (maybes += +maybe)), 64, probes);
+  report(`Bloom filter full with ${capacity} items, false positives`, (100 * maybes) / probes, '%', {
+    atMost: 100 * errorRate,
+  });
+}
+
+for (const client of [redis, ...own]) client.disconnect();
+await server.stop();
