@@ -2,21 +2,36 @@
 
 import { useCallback, useState } from 'react';
 
-/** The width of an element while it is on or near the screen, and 0 while it is not. */
-export function useOnScreenWidth() {
+type Ref = (element: HTMLElement | null) => () => void;
+
+/** Whether an element is on or near the screen. */
+export function useOnScreen(): [Ref, boolean] {
   const [isNear, setNear] = useState(false);
-  const [width, setWidth] = useState(0);
-  const ref = useCallback((element: HTMLElement) => {
-    const visibility = new IntersectionObserver((entries) => setNear(entries.at(-1)!.isIntersecting), {
+  const ref = useCallback((element: HTMLElement | null) => {
+    const observer = new IntersectionObserver((entries) => setNear(entries.at(-1)!.isIntersecting), {
       rootMargin: '120px',
     });
-    const size = new ResizeObserver(() => setWidth(element.clientWidth));
-    visibility.observe(element);
-    size.observe(element);
-    return () => {
-      visibility.disconnect();
-      size.disconnect();
-    };
+    if (element) observer.observe(element);
+    return () => observer.disconnect();
   }, []);
-  return [ref as (element: HTMLElement | null) => void, isNear ? width : 0] as const;
+  return [ref, isNear];
+}
+
+/** The width of an element while it is on or near the screen, and 0 while it is not. */
+export function useOnScreenWidth(): [Ref, number] {
+  const [watch, isNear] = useOnScreen();
+  const [width, setWidth] = useState(0);
+  const ref = useCallback(
+    (element: HTMLElement | null) => {
+      const stopWatching = watch(element);
+      const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry!.contentRect.width)));
+      if (element) observer.observe(element);
+      return () => {
+        stopWatching();
+        observer.disconnect();
+      };
+    },
+    [watch],
+  );
+  return [ref, isNear ? width : 0];
 }

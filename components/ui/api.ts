@@ -15,6 +15,11 @@ export class ApiError extends Error {
   }
 }
 
+/** The messages of a refused form, by the path of each field. */
+export function fieldErrors(error: Error | null): Record<string, string> {
+  return (error instanceof ApiError && (error.details.fields as Record<string, string> | undefined)) || {};
+}
+
 export interface ApiOptions {
   /** POST when there is a body, else GET. */
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -22,11 +27,8 @@ export interface ApiOptions {
   signal?: AbortSignal;
 }
 
-const OPEN_PAGES = ['/sign-in', '/welcome'];
-
 function goToSignIn(): void {
   const page = location.pathname.slice(withBasePath('').length) || '/';
-  if (OPEN_PAGES.includes(page)) return;
   location.assign(withBasePath(withQuery('/sign-in', { next: page + location.search })));
 }
 
@@ -45,11 +47,11 @@ export async function api<T = unknown>(path: string, { method, body, signal }: A
   const json = await response.json().catch(() => undefined);
   if (response.ok && json !== undefined) return json;
 
-  if (response.status === 401) goToSignIn();
   const {
     code = 'failed',
     message = `Cachescope gave an unreadable answer (HTTP ${response.status}). Its log may say why.`,
     ...details
   } = json?.error ?? {};
+  if (code === 'unauthorized') goToSignIn();
   throw new ApiError(response.status, code, message, details);
 }

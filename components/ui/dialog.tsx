@@ -51,7 +51,7 @@ export function Dialog({ open = true, onClose, title, description, size = 'md', 
 
 /** The row of buttons that ends a dialog; the main one goes last. */
 export function DialogActions({ children }: { children: ReactNode }) {
-  return <div className="mt-5 flex flex-wrap items-center justify-end gap-2">{children}</div>;
+  return <div className="mt-5 flex flex-wrap items-center justify-end gap-2 [.gap-4>&]:mt-1">{children}</div>;
 }
 
 export function ConfirmDialog(props: Question & { onAnswer(agreed: boolean): void }) {

@@ -1,0 +1,20 @@
+import type { ReactNode } from 'react';
+import { DemoPanel } from '@/components/demo/demo-panel';
+import { Header } from '@/components/shell/header';
+import { StatusBanner } from '@/components/shell/status-banner';
+import { SessionProvider } from '@/components/ui/session';
+import { requirePage } from '@/lib/http/page';
+
+export default async function SignedInLayout({ children }: { children: ReactNode }) {
+  const { user, demo } = await requirePage();
+  return (
+    <SessionProvider session={{ user, demo }}>
+      <Header />
+      <main id="content" className="page-width pt-5 pb-16">
+        <StatusBanner />
+        {children}
+      </main>
+      <DemoPanel />
+    </SessionProvider>
+  );
+}

@@ -1,0 +1,72 @@
+'use client';
+
+import { Ban, CircleDashed, RefreshCw } from 'lucide-react';
+import { Badge } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Loaded } from '@/components/ui/loaded';
+import { ErrorNotice } from '@/components/ui/notice';
+import { targetApi } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { useAction } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import type { Feature } from '@/lib/redis/types';
+
+interface FeatureList {
+  features: Feature[];
+}
+
+function Availability({ available }: Pick<Feature, 'available'>) {
+  if (available === null) return <Badge icon={CircleDashed}>Unknown</Badge>;
+  if (available) return <Badge tone="ok">Works</Badge>;
+  return (
+    <Badge tone="warn" icon={Ban}>
+      Off
+    </Badge>
+  );
+}
+
+/** What works on a target, what is off and why. */
+export function Features({ name }: { name: string }) {
+  const { isAdmin } = useSession();
+  const path = targetApi(name, '/features');
+  const query = useApi<FeatureList>(path, { refreshMs: 5000 });
+  const check = useAction(async (send) => query.mutate(await send<FeatureList>(path, { method: 'POST' })));
+  return (
+    <Card
+      flush
+      title="What works"
+      description="A command that the server refuses is not tried again at every poll."
+      actions={
+        isAdmin && (
+          <Button size="sm" icon={RefreshCw} pending={check.pending} onClick={() => check.run()}>
+            Check again
+          </Button>
+        )
+      }
+    >
+      <ErrorNotice error={check.error} className="px-4 pb-3" />
+      <Loaded query={query} what="the features">
+        {({ features }) => (
+          <ul>
+            {features.map(({ id, label, commands, available, reason, effect }) => (
+              <li key={id} className="flex items-start justify-between gap-4 border-t px-4 py-2.5">
+                <div className="min-w-0 wrap-anywhere">
+                  <p className="font-medium">{label}</p>
+                  <p className="font-mono text-xs text-muted">{commands}</p>
+                  {available === false && (
+                    <div className="mt-1.5 text-[13px]">
+                      <p>{effect}</p>
+                      <p className="text-muted">{reason}</p>
+                    </div>
+                  )}
+                </div>
+                <Availability available={available} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

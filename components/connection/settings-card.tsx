@@ -1,0 +1,118 @@
+'use client';
+
+import { Pencil, PlugZap, Trash2 } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { useConfirm } from '@/components/ui/confirm';
+import { Loaded } from '@/components/ui/loaded';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { targetApi, withQuery } from '@/components/ui/paths';
+import { useAction } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import type { ConnectionReport } from '@/lib/redis/types';
+import type { TargetSettings } from '@/lib/targets/types';
+import { ConnectionSteps } from './connection-steps';
+import { Facts } from './facts';
+import TargetDialog from './target-dialog';
+import { readUrl, toDraft } from './target-draft';
+
+const ORIGINS = { file: 'the config file', command: 'the command line' };
+
+function factsOf({ settings, stored }: TargetSettings) {
+  const draft = toDraft(settings);
+  const tls = [
+    'On',
+    draft.ca && 'own CA',
+    draft.cert && 'client certificate',
+    draft.servername && `server name ${draft.servername}`,
+    draft.insecure && 'certificate not checked',
+  ];
+  return {
+    URL: draft.url,
+    'User name': draft.username || 'default',
+    Password: stored.password ? 'Stored' : 'None',
+    TLS: draft.tls || readUrl(draft.url)?.tls ? tls.filter(Boolean).join(', ') : 'Off',
+    'Sentinel master': draft.master,
+    'Other Sentinels': draft.sentinels,
+    'Sentinel user name': draft.sentinelUsername,
+    'Sentinel password': stored.sentinelPassword && 'Stored',
+    'Address map': draft.addressMap,
+    'Memory limit': draft.memoryLimit,
+    Changes: draft.readOnly ? 'None: it is read-only' : 'By admins',
+  };
+}
+
+function TargetActions({ saved }: { saved: TargetSettings }) {
+  const { name } = saved.settings;
+  const router = useRouter();
+  const confirm = useConfirm();
+  const [isEditing, setEditing] = useState(false);
+  const test = useAction((send) =>
+    send<ConnectionReport>(withQuery('/api/v1/connection-test', { existing: name }), {
+      body: saved.settings,
+    }),
+  );
+  const remove = useAction(async (send) => {
+    const agreed = await confirm({
+      title: `Remove ${name}?`,
+      message:
+        'Cachescope stops watching it and deletes its history for good. The server and its keys are not touched.',
+      confirmLabel: 'Remove target',
+      danger: true,
+    });
+    if (!agreed) return;
+    await send(targetApi(name), { method: 'DELETE' });
+    router.replace('/');
+  });
+
+  function edit() {
+    test.reset();
+    setEditing(true);
+  }
+
+  return (
+    <>
+      {saved.source !== 'ui' && (
+        <Notice tone="neutral">
+          This target comes from {ORIGINS[saved.source]}. Change it there and restart.
+        </Notice>
+      )}
+      <div className="flex flex-wrap gap-2">
+        <Button icon={PlugZap} pending={test.pending} onClick={() => test.run()}>
+          Test connection
+        </Button>
+        {saved.source === 'ui' && (
+          <>
+            <Button icon={Pencil} onClick={edit}>
+              Edit
+            </Button>
+            <Button icon={Trash2} variant="ghost" className="ml-auto" onClick={() => remove.run()}>
+              Remove
+            </Button>
+          </>
+        )}
+      </div>
+      {test.result && <ConnectionSteps report={test.result} />}
+      <ErrorNotice error={test.error ?? remove.error} />
+      {isEditing && <TargetDialog existing={saved} onClose={() => setEditing(false)} />}
+    </>
+  );
+}
+
+export function SettingsCard({ name }: { name: string }) {
+  const query = useApi<TargetSettings>(targetApi(name, '/settings'));
+  return (
+    <Card title="Settings">
+      <Loaded query={query} what="the settings">
+        {(saved) => (
+          <div className="space-y-4">
+            <Facts rows={factsOf(saved)} />
+            <TargetActions saved={saved} />
+          </div>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

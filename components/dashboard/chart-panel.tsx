@@ -1,0 +1,96 @@
+'use client';
+
+import { memo } from 'react';
+import { chartColor } from '@/components/charts/style';
+import { TimeChart } from '@/components/charts/time-chart';
+import type { ChartLine, Threshold, TimeSpan } from '@/components/charts/types';
+import { Help } from '@/components/ui/popover';
+import { Swatch } from '@/components/charts/readout';
+import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+import type { Panel } from './panels';
+import type { MarkedSeries } from './use-series';
+
+export type Thresholds = Partial<Record<MetricName, Threshold[]>>;
+
+interface ChartPanelProps {
+  panel: Panel;
+  data: MarkedSeries | undefined;
+  thresholds: Thresholds;
+  height: number;
+  onZoom(span: TimeSpan): void;
+}
+
+const LIMIT_LOOK = { look: 'dashed', color: 'var(--color-muted)' } as const;
+
+export const ChartPanel = memo(function ChartPanel({
+  panel,
+  data,
+  thresholds,
+  height,
+  onZoom,
+}: ChartPanelProps) {
+  const { title, metrics, color, emptyText } = panel;
+  const { unit } = CATALOGUE[metrics[0]];
+  const lines = metrics.map((metric, index): ChartLine => {
+    const [values = [], min, max] = [data?.series[metric], data?.min[metric], data?.max[metric]];
+    const isRolledUp = max?.some((high, point) => high !== min?.[point]);
+    return {
+      label: CATALOGUE[metric].label,
+      values,
+      color: chartColor(color + index),
+      ...(isRolledUp && { min, max }),
+      ...(metric === 'memory_limit' && LIMIT_LOOK),
+    };
+  });
+  const known = lines.filter((line) => line.values.some((value) => value !== null));
+
+  return (
+    <div className="min-w-0 rounded-xl border bg-surface px-3 pt-3 pb-2 shadow-xs">
+      <div className="mb-2 flex min-h-5 flex-wrap items-center justify-between gap-x-3 gap-y-1 px-1">
+        <div className="flex items-center gap-0.5">
+          <h3 className="font-semibold">{title}</h3>
+          <Help about={title}>
+            <dl className="space-y-2">
+              {metrics.map((metric) => (
+                <div key={metric}>
+                  <dt className="font-medium">
+                    {CATALOGUE[metric].label} <code className="code font-normal">{metric}</code>
+                  </dt>
+                  <dd className="text-muted">{CATALOGUE[metric].help}</dd>
+                </div>
+              ))}
+            </dl>
+          </Help>
+        </div>
+        {known.length > 1 && (
+          <ul className="flex flex-wrap gap-x-3 text-[11px] text-muted">
+            {known.map((line) => (
+              <li key={line.label} className="flex items-center gap-1.5">
+                <Swatch line={line} />
+                {line.label}
+              </li>
+            ))}
+          </ul>
+        )}
+      </div>
+      {data ? (
+        <TimeChart
+          hideLegend
+          label={title}
+          {...{ unit, height, onZoom }}
+          t={data.t}
+          from={data.from}
+          to={data.to}
+          lines={known}
+          markers={data.markers}
+          partial={data.partial}
+          thresholds={metrics.flatMap((metric) => thresholds[metric] ?? [])}
+          axisMax={metrics[0] === 'hit_percent' || metrics[0] === 'memory_percent' ? 100 : undefined}
+          emptyText={data.series.up?.includes(1) ? (emptyText ?? 'No value in this range yet') : undefined}
+        />
+      ) : (
+        <div className="animate-pulse rounded-lg bg-subtle/60" style={{ height }} />
+      )}
+    </div>
+  );
+});

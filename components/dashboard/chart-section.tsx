@@ -1,0 +1,49 @@
+'use client';
+
+import clsx from 'clsx';
+import type { TimeSpan } from '@/components/charts/types';
+import { useOnScreen } from '@/components/charts/use-on-screen';
+import { Notice } from '@/components/ui/notice';
+import { useTarget } from '@/components/ui/use-target';
+import { ChartPanel, type Thresholds } from './chart-panel';
+import { metricsOf, type Section } from './panels';
+import type { Range } from './range';
+import { useSeries } from './use-series';
+
+interface ChartSectionProps {
+  section: Section;
+  /** The lead section is taller and shows no heading. */
+  isLead: boolean;
+  range: Range;
+  node: string | null;
+  thresholds: Thresholds;
+  onZoom(span: TimeSpan): void;
+}
+
+export function ChartSection({ section, isLead, range, node, thresholds, onZoom }: ChartSectionProps) {
+  const [ref, isOnScreen] = useOnScreen();
+  // `up` tells a metric that has no value from a time when nothing was collected.
+  const metrics = [...new Set([...metricsOf(section), 'up' as const])];
+  const { data, error } = useSeries({ target: useTarget(), node, range, metrics, isWanted: isOnScreen });
+  return (
+    <section ref={ref} className="space-y-2">
+      <h2 className={clsx(isLead ? 'sr-only' : 'pt-2 text-[13px] font-semibold text-muted')}>
+        {section.title}
+      </h2>
+      {error && error.status !== 0 && (
+        <Notice tone="warn" title="These charts could not be read">
+          {error.message}
+        </Notice>
+      )}
+      <div className="grid gap-3 md:grid-cols-2 lg:grid-cols-3">
+        {section.panels.map((panel) => (
+          <ChartPanel
+            key={panel.title}
+            height={isLead ? 220 : 160}
+            {...{ panel, data, thresholds, onZoom }}
+          />
+        ))}
+      </div>
+    </section>
+  );
+}

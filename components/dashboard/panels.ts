@@ -1,0 +1,85 @@
+import { CATALOGUE, METRIC_NAMES, type MetricName } from '@/lib/metrics/catalogue';
+
+export interface Panel {
+  title: string;
+  /** They share one unit. The first is the panel's figure. */
+  metrics: [MetricName, ...MetricName[]];
+  /** Its place in the palette; further lines take the next colours. */
+  color: number;
+  /** Says why it may have nothing to draw. */
+  emptyText?: string;
+}
+
+export interface Section {
+  title: string;
+  panels: Panel[];
+}
+
+const panel = (color: number, metrics: Panel['metrics'], extra?: Partial<Panel>): Panel => ({
+  title: CATALOGUE[metrics[0]].label,
+  metrics,
+  color,
+  ...extra,
+});
+
+const NO_LIMIT = { emptyText: "No limit is known. Set maxmemory, or the target's memory limit." };
+const NO_REPLICAS = { emptyText: 'No replica in this range' };
+
+const LAID_OUT: Section[] = [
+  {
+    title: 'Cache health',
+    panels: [
+      panel(0, ['used_memory', 'memory_limit'], { title: 'Memory' }),
+      panel(2, ['evictions_per_sec']),
+      panel(1, ['hit_percent'], { emptyText: 'No lookups in this range' }),
+    ],
+  },
+  {
+    title: 'Traffic and keys',
+    panels: [
+      panel(0, ['ops_per_sec']),
+      panel(0, ['lookups_per_sec', 'hits_per_sec', 'misses_per_sec']),
+      panel(3, ['net_out_bytes_per_sec', 'net_in_bytes_per_sec'], { title: 'Network' }),
+      panel(0, ['keys', 'keys_with_ttl', 'keys_without_ttl']),
+      panel(3, ['expirations_per_sec']),
+      panel(4, ['oom_errors_per_sec']),
+    ],
+  },
+  {
+    title: 'Clients',
+    panels: [
+      panel(3, ['connected_clients', 'blocked_clients'], { title: 'Connected clients' }),
+      panel(3, ['connections_per_sec', 'rejected_connections_per_sec']),
+      panel(3, ['clients_percent']),
+    ],
+  },
+  {
+    title: 'Server',
+    panels: [
+      panel(0, ['memory_percent'], { title: 'Share of the limit', ...NO_LIMIT }),
+      panel(0, ['used_memory_rss', 'fragmentation_bytes']),
+      panel(0, ['fragmentation_ratio']),
+      panel(2, ['cpu_percent']),
+      panel(2, ['round_trip_ms']),
+      panel(1, ['up'], { title: 'Answering' }),
+    ],
+  },
+  {
+    title: 'Replication and persistence',
+    panels: [
+      panel(1, ['connected_replicas', 'nodes_down']),
+      panel(2, ['replication_lag_bytes'], NO_REPLICAS),
+      panel(4, ['replica_link_down'], NO_REPLICAS),
+      panel(0, ['rdb_unsaved_changes']),
+      panel(3, ['rdb_failed', 'aof_failed'], { title: 'Failed saves' }),
+    ],
+  },
+];
+
+export const metricsOf = (section: Section) => section.panels.flatMap(({ metrics }) => metrics);
+
+const placed = new Set(LAID_OUT.flatMap(metricsOf));
+const others = METRIC_NAMES.filter((name) => !placed.has(name)).map((name) => panel(0, [name]));
+
+/** A metric that is new in the catalogue gets a chart at the end without being named here. */
+export const SECTIONS = others.length > 0 ? [...LAID_OUT, { title: 'More', panels: others }] : LAID_OUT;

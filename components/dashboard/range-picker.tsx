@@ -1,0 +1,114 @@
+'use client';
+
+import clsx from 'clsx';
+import { Check, ChevronDown, ChevronLeft, ChevronRight, Clock, Play, ZoomOut } from 'lucide-react';
+import { useState, type FormEvent } from 'react';
+import type { TimeSpan } from '@/components/charts/types';
+import { Button, IconButton } from '@/components/ui/button';
+import { Field, Input } from '@/components/ui/field';
+import { Popover } from '@/components/ui/popover';
+import { DEFAULT_RANGE, describeRange, PRESETS, shift, spanOf, zoomOut, type Range } from './range';
+
+/** A time as a `datetime-local` input holds it. */
+function toLocalInput(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+}
+
+function CustomRange({ span, onApply }: { span: TimeSpan; onApply(span: TimeSpan): void }) {
+  const [from, setFrom] = useState(toLocalInput(span.from));
+  const [to, setTo] = useState(toLocalInput(span.to));
+  const chosen = { from: new Date(from).getTime(), to: new Date(to).getTime() };
+  const error = chosen.from >= chosen.to ? 'The end must be after the start.' : null;
+  const limits = { type: 'datetime-local', step: 1, min: '2000-01-01T00:00', required: true };
+
+  function apply(event: FormEvent) {
+    event.preventDefault();
+    if (!error) onApply(chosen);
+  }
+
+  return (
+    <form onSubmit={apply} className="flex w-60 flex-col gap-3">
+      <Field label="From">
+        <Input {...limits} value={from} onChange={(event) => setFrom(event.target.value)} />
+      </Field>
+      <Field
+        label="To"
+        error={error}
+        hint={`Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`}
+      >
+        <Input {...limits} value={to} onChange={(event) => setTo(event.target.value)} />
+      </Field>
+      <Button type="submit" variant="primary">
+        Apply range
+      </Button>
+    </form>
+  );
+}
+
+interface RangePickerProps {
+  range: Range;
+  now: number;
+  onChange(range: Range): void;
+}
+
+export function RangePicker({ range, now, onChange }: RangePickerProps) {
+  const [isOpen, setOpen] = useState(false);
+  const current = 'preset' in range ? range.preset : null;
+  const label = describeRange(range, now);
+
+  function choose(next: Range) {
+    onChange(next);
+    setOpen(false);
+  }
+
+  return (
+    <div className="flex flex-wrap items-center gap-1">
+      <Popover
+        label="Time range"
+        align="start"
+        open={isOpen}
+        onOpenChange={setOpen}
+        trigger={
+          <Button icon={Clock} aria-label={`Time range: ${label}`} className="mr-1 tabular-nums">
+            {label}
+            <ChevronDown aria-hidden size={14} className="text-muted" />
+          </Button>
+        }
+      >
+        <div className="flex gap-4 max-sm:flex-col">
+          <div className="grid max-sm:grid-cols-2 sm:w-44 sm:border-r sm:pr-3">
+            {PRESETS.map((preset) => (
+              <button
+                key={preset.id}
+                type="button"
+                aria-pressed={preset === current}
+                onClick={() => choose({ preset })}
+                className={clsx(
+                  'flex items-center justify-between rounded-md px-2 py-1.5 text-left hover:bg-subtle',
+                  preset === current && 'font-medium text-accent',
+                )}
+              >
+                {preset.label}
+                {preset === current && <Check aria-hidden size={14} />}
+              </button>
+            ))}
+          </div>
+          <CustomRange span={spanOf(range, now)} onApply={choose} />
+        </div>
+      </Popover>
+      <IconButton icon={ChevronLeft} label="Earlier" onClick={() => onChange(shift(range, -1, now))} />
+      <IconButton
+        icon={ChevronRight}
+        label="Later"
+        disabled={current !== null}
+        onClick={() => onChange(shift(range, 1, now))}
+      />
+      <IconButton icon={ZoomOut} label="Zoom out" onClick={() => onChange(zoomOut(range, now))} />
+      {!current && (
+        <Button variant="ghost" icon={Play} onClick={() => onChange(DEFAULT_RANGE)}>
+          Back to live
+        </Button>
+      )}
+    </div>
+  );
+}

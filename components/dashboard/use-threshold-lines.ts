@@ -1,0 +1,5 @@
+import type { Thresholds } from './chart-panel';
+
+const NONE: Thresholds = {};
+
+export const useThresholdLines: (target: string, limit: number | null) => Thresholds = () => NONE;

@@ -1,0 +1,68 @@
+'use client';
+
+import { SearchX } from 'lucide-react';
+import { useDeferredValue, useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { SearchInput, Select } from '@/components/ui/field';
+import { Empty } from '@/components/ui/loaded';
+import { formatNumber } from '@/lib/support/format';
+import { arrange, ORDERS, type Order, type Ranked } from './rank';
+import { TargetRow } from './target-row';
+
+const PAGE_SIZE = 30;
+/** Fewer than this are taken in at a glance, and need no controls. */
+const LEAST_TO_SEARCH = 4;
+
+export function TargetList({ rows }: { rows: Ranked[] }) {
+  const [search, setSearch] = useState('');
+  const [order, setOrder] = useState<Order>('trouble');
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  const found = arrange(rows, useDeferredValue(search), order);
+
+  return (
+    <>
+      {(rows.length >= LEAST_TO_SEARCH || search !== '') && (
+        <div className="flex justify-between gap-2">
+          <SearchInput
+            label="Search targets"
+            className="w-80 min-w-0"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+          />
+          <Select
+            aria-label="Order"
+            value={order}
+            onChange={(event) => setOrder(event.target.value as Order)}
+          >
+            {Object.entries(ORDERS).map(([value, { label }]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        </div>
+      )}
+      <Card flush className="overflow-hidden">
+        <ul aria-label="Targets" className="divide-y">
+          {found.slice(0, limit).map((row) => (
+            <TargetRow key={row.target.name} {...row} />
+          ))}
+        </ul>
+        {found.length === 0 && (
+          <Empty icon={SearchX} title="No target matches">
+            The search looks at names and URLs.
+          </Empty>
+        )}
+        {found.length > limit && (
+          <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
+            {formatNumber(limit)} of {formatNumber(found.length)}
+            <Button size="sm" onClick={() => setLimit(limit + PAGE_SIZE)}>
+              Show more
+            </Button>
+          </div>
+        )}
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+'use client';
+
+import clsx from 'clsx';
+import { Bell } from 'lucide-react';
+import Link from 'next/link';
+import { Sparkline } from '@/components/charts/sparkline';
+import { chartColor } from '@/components/charts/style';
+import { useOnScreen } from '@/components/charts/use-on-screen';
+import { DEFAULT_RANGE } from '@/components/dashboard/range';
+import { describeTrouble, TREND_METRICS } from '@/components/dashboard/trouble';
+import { useSeries } from '@/components/dashboard/use-series';
+import { Freshness } from '@/components/target/freshness';
+import { Badge, StatusBadge } from '@/components/ui/badge';
+import { targetPage } from '@/components/ui/paths';
+import { TONES } from '@/components/ui/tone';
+import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+import { formatValue } from '@/lib/support/format';
+import type { Ranked } from './rank';
+
+const SPARKLINE_POINTS = 120;
+
+export function TargetRow({ target, firing }: Ranked) {
+  const [ref, isOnScreen] = useOnScreen();
+  const figures: [MetricName, color: number][] = [
+    [target.current.memory_percent == null ? 'used_memory' : 'memory_percent', 0],
+    ['evictions_per_sec', 2],
+    ['hit_percent', 1],
+    ['ops_per_sec', 3],
+  ];
+  const { data: trend } = useSeries({
+    target,
+    range: DEFAULT_RANGE,
+    metrics: [...new Set([...figures.map(([metric]) => metric), ...TREND_METRICS])],
+    points: SPARKLINE_POINTS,
+    isWanted: isOnScreen,
+  });
+  const { tone, text } = describeTrouble(target, trend, Date.now());
+
+  return (
+    <li
+      ref={ref}
+      className="relative grid items-center gap-x-8 gap-y-3 px-4 py-3.5 hover:bg-subtle/50 lg:grid-cols-[5fr_6fr]"
+    >
+      <div className="min-w-0 space-y-1">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          {/* The link covers the row, which leaves it one stop for the keyboard. */}
+          <Link
+            href={targetPage(target.name)}
+            prefetch={false}
+            className="rounded text-[15px] font-semibold wrap-anywhere after:absolute after:inset-0 after:z-1"
+          >
+            {target.name}
+          </Link>
+          <StatusBadge status={target.status} />
+          {firing.map(({ rule, severity }) => (
+            <Badge key={rule} icon={Bell} tone={severity === 'critical' ? 'bad' : 'warn'}>
+              {rule}
+            </Badge>
+          ))}
+          {target.partial && target.status !== 'down' && <Badge>Partial totals</Badge>}
+          {target.at !== null && <Freshness at={target.at} pollMs={target.pollMs} />}
+        </div>
+        <p
+          className={clsx(
+            'wrap-anywhere',
+            (tone === 'bad' || tone === 'warn') && `font-medium ${TONES[tone].text}`,
+          )}
+        >
+          {text}
+        </p>
+        <p className="truncate text-xs text-muted">{target.url}</p>
+      </div>
+      <dl className="grid grid-cols-4 gap-3 sm:gap-6">
+        {figures.map(([metric, color]) => {
+          const { label, unit } = CATALOGUE[metric];
+          return (
+            <div key={metric} className="min-w-0">
+              <dt className="truncate text-xs text-muted">{label}</dt>
+              <dd className="font-semibold whitespace-nowrap tabular-nums">
+                {formatValue(target.current[metric], unit)}
+                <Sparkline
+                  values={trend?.series[metric] ?? []}
+                  axisMax={unit === 'percent' ? 100 : 0}
+                  color={chartColor(color)}
+                  className="mt-1 h-6 w-full"
+                />
+              </dd>
+            </div>
+          );
+        })}
+      </dl>
+    </li>
+  );
+}

@@ -1,0 +1,19 @@
+'use client';
+
+import type { Watched } from '@/components/dashboard/trouble';
+import { useApi } from '@/components/ui/use-api';
+import type { TargetState } from '@/lib/metrics/types';
+
+export type ListedTarget = Watched & Pick<TargetState, 'name' | 'url' | 'at' | 'pollMs' | 'partial'>;
+
+interface TargetList {
+  targets: ListedTarget[];
+}
+
+/** A long list is read less often. */
+const refreshMs = (list?: TargetList) => ((list?.targets.length ?? 0) > 100 ? 5000 : 2000);
+
+/** Every target, with only the values that the overview shows. */
+export function useTargetList() {
+  return useApi<TargetList>('/api/v1/targets?brief=true', { refreshMs });
+}

@@ -1,0 +1,143 @@
+'use client';
+
+import { KeyRound, Plus, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import { agreedPassword, NewPasswordFields, type NewPassword } from '@/components/auth/new-password';
+import { Button, IconButton } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { useConfirm } from '@/components/ui/confirm';
+import { Field, Input, Select } from '@/components/ui/field';
+import { Loaded } from '@/components/ui/loaded';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import { Table, type Column } from '@/components/ui/table';
+import { Time } from '@/components/ui/time';
+import { useAction } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import type { User } from '@/lib/auth/types';
+import { FormDialog } from './form-dialog';
+
+const USERS = '/api/v1/users';
+const pathOf = (name: string) => `${USERS}/${encodeURIComponent(name)}`;
+
+const roleOptions = (
+  <>
+    <option value="viewer">Viewer</option>
+    <option value="admin">Admin</option>
+  </>
+);
+
+export function Users() {
+  const me = useSession().user.name;
+  const confirm = useConfirm();
+  const query = useApi<{ users: User[] }>(USERS);
+  const [isAdding, setAdding] = useState(false);
+  const [resetting, setResetting] = useState<string | null>(null);
+  const change = useAction(async (send, name: string, method: 'PATCH' | 'DELETE', body?: object) => {
+    await send(pathOf(name), { method, body });
+    await query.mutate();
+  });
+
+  async function remove(name: string) {
+    const message = 'They are signed out at once. What they did stays in the audit log.';
+    if (await confirm({ title: `Remove ${name}?`, message, confirmLabel: 'Remove user', danger: true })) {
+      await change.run(name, 'DELETE');
+    }
+  }
+
+  // Your own row has no controls, so that one slip cannot lock you out.
+  const columns: Column<User>[] = [
+    {
+      header: 'Name',
+      className: 'wrap-anywhere',
+      cell: ({ name }) => (
+        <>
+          <span className="font-medium">{name}</span>{' '}
+          {name === me && <span className="text-muted">(you)</span>}
+        </>
+      ),
+    },
+    {
+      header: 'Role',
+      cell: ({ name, role }) => (
+        <Select
+          aria-label={`Role of ${name}`}
+          className="-my-1"
+          value={role}
+          disabled={name === me}
+          onChange={(event) => change.run(name, 'PATCH', { role: event.target.value })}
+        >
+          {roleOptions}
+        </Select>
+      ),
+    },
+    { header: 'Added', className: 'text-muted max-sm:hidden', cell: (user) => <Time at={user.createdAt} /> },
+    {
+      header: 'Actions',
+      hideHeader: true,
+      cell: ({ name }) =>
+        name !== me && (
+          <div className="-my-1 flex justify-end">
+            <IconButton
+              icon={KeyRound}
+              label={`Set the password of ${name}`}
+              onClick={() => setResetting(name)}
+            />
+            <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => remove(name)} />
+          </div>
+        ),
+    },
+  ];
+
+  return (
+    <Card
+      flush
+      title="Users"
+      description="Viewers see metrics, patterns, findings and alerts, but no key names or values, and change nothing."
+      actions={
+        <Button size="sm" icon={Plus} onClick={() => setAdding(true)}>
+          Add user
+        </Button>
+      }
+    >
+      <ErrorNotice error={change.error} className="px-4 pb-3" />
+      <Loaded query={query} what="the users">
+        {({ users }) => <Table label="Users" columns={columns} rows={users} rowKey={(user) => user.name} />}
+      </Loaded>
+      {isAdding && (
+        <FormDialog<'name' | 'role' | keyof NewPassword>
+          title="Add a user"
+          submitLabel="Add user"
+          onClose={() => setAdding(false)}
+          save={async (send, values) => {
+            await send(USERS, {
+              body: { name: values.name, role: values.role, password: agreedPassword(values) },
+            });
+            await query.mutate();
+          }}
+        >
+          <Field label="User name">
+            <Input name="name" required maxLength={100} />
+          </Field>
+          <Field label="Role">
+            <Select name="role">{roleOptions}</Select>
+          </Field>
+          <NewPasswordFields />
+        </FormDialog>
+      )}
+      {resetting !== null && (
+        <FormDialog<keyof NewPassword>
+          title={`Set the password of ${resetting}`}
+          description="They are signed out everywhere."
+          submitLabel="Set password"
+          onClose={() => setResetting(null)}
+          save={(send, values) =>
+            send(pathOf(resetting), { method: 'PATCH', body: { password: agreedPassword(values) } })
+          }
+        >
+          <NewPasswordFields />
+        </FormDialog>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,51 @@
+'use client';
+
+import clsx from 'clsx';
+import { SunMoon } from 'lucide-react';
+import Link from 'next/link';
+import { usePathname } from 'next/navigation';
+import { IconButton } from '@/components/ui/button';
+import { useSession } from '@/components/ui/session';
+import { toggleTheme } from '@/components/ui/theme';
+import { AccountMenu } from './account-menu';
+import { Logo } from './logo';
+import { mainPages } from './pages';
+import { PaletteButton } from './palette-button';
+
+export function Header() {
+  const section = `/${usePathname().split('/')[1]}`;
+  const { isAdmin } = useSession();
+  return (
+    <header className="border-b bg-surface">
+      <a href="#content" className="floating absolute -top-20 left-2 px-3 py-2 focus:top-2">
+        Skip to content
+      </a>
+      <div className="page-width flex flex-wrap items-center gap-x-6 gap-y-1 py-2.5">
+        <Link href="/" prefetch={false} className="rounded">
+          <Logo />
+        </Link>
+        <nav aria-label="Main" className="flex gap-1 max-sm:order-last max-sm:-mx-1 max-sm:w-full">
+          {mainPages(isAdmin).map(({ path, label }) => (
+            <Link
+              key={path}
+              href={path}
+              prefetch={false}
+              aria-current={path === section ? 'page' : undefined}
+              className={clsx(
+                'flex h-8 items-center gap-1.5 rounded-lg px-3 font-medium',
+                path === section ? 'bg-subtle' : 'text-muted hover:text-ink',
+              )}
+            >
+              {label}
+            </Link>
+          ))}
+        </nav>
+        <div className="ml-auto flex items-center gap-1">
+          <PaletteButton />
+          <IconButton icon={SunMoon} label="Switch between light and dark" onClick={toggleTheme} />
+          <AccountMenu />
+        </div>
+      </div>
+    </header>
+  );
+}

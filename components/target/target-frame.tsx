@@ -1,0 +1,86 @@
+'use client';
+
+import { Lock, SearchX } from 'lucide-react';
+import Link from 'next/link';
+import { useSelectedLayoutSegment } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { targetPages } from '@/components/shell/pages';
+import { Badge, StatusBadge } from '@/components/ui/badge';
+import { buttonClass } from '@/components/ui/button';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { PageHeader } from '@/components/ui/page-header';
+import { targetApi, targetPage } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { LinkTabs } from '@/components/ui/tabs';
+import { useApi } from '@/components/ui/use-api';
+import { TargetContext, useTargetName } from '@/components/ui/use-target';
+import type { TargetState } from '@/lib/metrics/types';
+import { plural } from '@/lib/support/format';
+import { Freshness } from './freshness';
+
+/** Twice in each poll, so that a new sample is soon on screen. */
+const refreshMs = (target?: TargetState) =>
+  target?.at ? Math.min(5000, Math.max(1000, target.pollMs / 2)) : 500;
+
+function describe({ url, topology, nodes }: TargetState): string {
+  const node = nodes.find(({ role }) => role === 'primary') ?? nodes[0];
+  const server = node?.server && `${node.server.product} ${node.server.version ?? ''}`.trim();
+  const shape = {
+    standalone: null,
+    cluster: `Cluster of ${plural(nodes.length, 'node')}`,
+    sentinel: 'Sentinel',
+  };
+  return [url, server, shape[topology], node?.policy].filter(Boolean).join(' · ');
+}
+
+/** The heading and tabs of a target's pages. It reads the target once for all of them. */
+export function TargetFrame({ children }: { children: ReactNode }) {
+  const name = useTargetName();
+  const segment = useSelectedLayoutSegment();
+  const { isAdmin } = useSession();
+  const query = useApi<TargetState>(targetApi(name), { refreshMs, keepPreviousData: false });
+
+  if (query.error?.status === 404) {
+    return (
+      <Empty
+        icon={SearchX}
+        title={`No target is named “${name}”`}
+        action={
+          <Link href="/" className={buttonClass()}>
+            See all targets
+          </Link>
+        }
+      >
+        It may have been removed, or renamed in the config file.
+      </Empty>
+    );
+  }
+  const tabs = targetPages(isAdmin).map(({ path, label }) => ({
+    label,
+    href: targetPage(name, path),
+    current: path.slice(1) === (segment ?? ''),
+  }));
+  return (
+    <Loaded query={query} what="the target">
+      {(target) => (
+        <TargetContext value={target}>
+          <PageHeader
+            title={target.name}
+            description={<span className="text-[13px]">{describe(target)}</span>}
+            badges={
+              <>
+                <StatusBadge status={target.status} />
+                {target.readOnly && <Badge icon={Lock}>Read-only</Badge>}
+                {target.at !== null && <Freshness at={target.at} pollMs={target.pollMs} />}
+              </>
+            }
+          />
+          <div className="mt-2 mb-4">
+            <LinkTabs label="Target" tabs={tabs} />
+          </div>
+          {children}
+        </TargetContext>
+      )}
+    </Loaded>
+  );
+}
