@@ -52,7 +52,10 @@ export class DeliveryLog {
   }
 
   lastAttempted(receiver: string): Delivery | undefined {
-    return this.select("WHERE receiver = ? AND data ->> 'attempts' > 0 ORDER BY seq DESC LIMIT 1", receiver)[0];
+    return this.select(
+      "WHERE receiver = ? AND data ->> 'attempts' > 0 ORDER BY seq DESC LIMIT 1",
+      receiver,
+    )[0];
   }
 
   /** The messages to the same receiver that came after this one. */

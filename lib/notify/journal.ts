@@ -15,6 +15,7 @@ export class Journal {
   error: string | null = null;
   private readonly unsaved = new Map<string, () => void>();
   private isScheduled = false;
+  private isClosed = false;
   private retryAt = 0;
 
   constructor(
@@ -37,7 +38,7 @@ export class Journal {
 
   /** After a failure it tries only now and then, unless forced. */
   flush({ force = false } = {}): void {
-    if (this.unsaved.size === 0 || (!force && performance.now() < this.retryAt)) return;
+    if (this.isClosed || this.unsaved.size === 0 || (!force && performance.now() < this.retryAt)) return;
     try {
       this.store.durably(() => this.unsaved.forEach((write) => write()));
       this.unsaved.clear();
@@ -47,5 +48,10 @@ export class Journal {
       if (!this.error) this.log.error({ err: error }, 'Cannot store alerts; sending them from memory');
       [this.error, this.retryAt] = [messageOf(error), performance.now() + RETRY_MS];
     }
+  }
+
+  close(): void {
+    this.flush({ force: true });
+    this.isClosed = true;
   }
 }

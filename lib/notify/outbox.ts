@@ -11,7 +11,7 @@ import { send } from './send';
 import { RETRY_FOR_MS } from './timing';
 import type { Delivery, Notice, NoticeKind, Outcome, ReceiverHealth } from './types';
 
-const STOP_GRACE_MS = 1000;
+const STOP_GRACE_MS = 700;
 const REMOVED = 'The receiver was removed';
 
 export interface OutboxOptions {

@@ -47,7 +47,12 @@ export class ReceiverRegistry {
     if (this.byName.size >= MAX_RECEIVERS) {
       throw new AppError('refused', `There can be at most ${MAX_RECEIVERS} receivers.`);
     }
-    return this.save(actor, 'receiver.add', receiver, `Added the ${receiver.type} receiver ${receiver.name}.`);
+    return this.save(
+      actor,
+      'receiver.add',
+      receiver,
+      `Added the ${receiver.type} receiver ${receiver.name}.`,
+    );
   }
 
   update(actor: Actor, name: string, update: ReceiverUpdate): Receiver {

@@ -57,7 +57,11 @@ function redact(text: string, address: string, secret: string | null): string {
 function explainReply({ status, text }: Reply, url: string, secret: string | null): string {
   if (status >= 300 && status < 400) return `HTTP ${status}: redirects are not followed; use the final URL`;
   const isPage = text.trimStart().startsWith('<');
-  const words = isPage ? '' : redact(text, url, secret).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const words = isPage
+    ? ''
+    : redact(text, url, secret)
+        .replace(/[\s\p{Cc}]+/gu, ' ')
+        .trim();
   const start = status < 300 ? `HTTP ${status}, but not the reply that means delivered` : `HTTP ${status}`;
   return words ? `${start}: ${fit(words, 200)}` : start;
 }

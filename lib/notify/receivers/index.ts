@@ -10,4 +10,14 @@ import { teams } from './teams';
 import { webhook } from './webhook';
 import { wecom } from './wecom';
 
-export const DRIVERS: Record<ReceiverType, Driver> = { webhook, slack, discord, teams, pagerduty, dingtalk, feishu, wecom, alertmanager };
+export const DRIVERS: Record<ReceiverType, Driver> = {
+  webhook,
+  slack,
+  discord,
+  teams,
+  pagerduty,
+  dingtalk,
+  feishu,
+  wecom,
+  alertmanager,
+};

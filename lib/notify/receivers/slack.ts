@@ -1,7 +1,8 @@
 import { deliveredIf, isSuccess, type Driver } from '@/lib/notify/driver';
 import { fit, headlineOf, paragraphOf } from '@/lib/notify/text';
 
-const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+const escape = (text: string) =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 const plain = (text: string, max: number) => ({
   type: 'plain_text',
   text: fit(text, max, { escape }),

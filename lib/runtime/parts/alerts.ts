@@ -1,9 +1,14 @@
-import type { Schema } from '@/lib/store/migrate';
+import { alertingSchemas, createAlerting } from '@/lib/alerts/alerting';
+import { backtest } from '@/lib/alerts/backtest';
+import { bindRule } from '@/lib/alerts/bind';
+import { changeLines, EVIDENCE_WINDOW_MS } from '@/lib/alerts/evidence-lines';
+import type { Rule } from '@/lib/config/rule-schema';
+import { expose } from '@/lib/prometheus/expose';
 import type { Core } from '../core';
-import type * as keyspacePart from './keyspace';
 import type * as advisorPart from './advisor';
+import type * as keyspacePart from './keyspace';
 
-export const schemas: Schema[] = [];
+export const schemas = alertingSchemas;
 
 export function create(
   deps: Core & {
@@ -11,6 +16,41 @@ export function create(
     advisor: ReturnType<typeof advisorPart.create>;
   },
 ) {
-  void deps;
-  return {};
+  const { store, audit, log, config, publicUrl, timers, collector, history, markers } = deps;
+  const alerting = createAlerting({
+    ...{ store, audit, log, publicUrl, timers },
+    rules: config.rules,
+    receivers: config.receivers,
+    targetNames: () => collector.all().map(({ name }) => name),
+    mark: (target, marker) => markers.add(target, marker),
+    evidence: {
+      change: (target, now) => changeLines(markers.list(target, now - EVIDENCE_WINDOW_MS, now), now),
+    },
+  });
+  collector.on('poll', alerting.evaluate);
+  collector.on('removed', (name, reason) =>
+    alerting.forget(name, reason === 'edited' ? 'changed' : 'removed'),
+  );
+
+  return {
+    ...alerting,
+    /** It answers "what if", so the rule counts as on for this target. */
+    backtest(target: string, rule: Rule, rangeMs: number) {
+      const overrides = rule.overrides.map((own) => ({ ...own, enabled: true }));
+      const bound = bindRule({ ...rule, enabled: true, targets: null, overrides }, target)!;
+      const to = Date.now();
+      return backtest(bound, { target, from: to - rangeMs, to, pollMs: collector.pollMs }, (query) =>
+        history.query(query),
+      );
+    },
+    scrape: () =>
+      expose({
+        targets: collector.all().map(({ state }) => state),
+        patternSizes: () => null,
+        alerts: alerting.reports.overview(Date.now()),
+        receivers: alerting.receivers.list(),
+        attempts: alerting.attempts,
+        polls: collector.stats,
+      }),
+  };
 }

@@ -1,0 +1,7 @@
+import { historyQuerySchema } from '@/lib/alerts/queries';
+import { route } from '@/lib/http/route';
+
+export const GET = route(
+  { role: 'viewer', summary: 'Alerts that have fired, newest first', query: historyQuerySchema },
+  ({ runtime, query }) => runtime.alerts.reports.history(query),
+);

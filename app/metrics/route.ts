@@ -1,0 +1,8 @@
+import { route } from '@/lib/http/route';
+import { CONTENT_TYPE } from '@/lib/prometheus/expose';
+
+export const GET = route(
+  { role: 'viewer', summary: 'Everything, in the Prometheus text format' },
+  async ({ runtime }) =>
+    new Response(await runtime.alerts.scrape(), { headers: { 'content-type': CONTENT_TYPE } }),
+);

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import type { Audit } from '@/lib/auth/audit';
+import type { Actor } from '@/lib/auth/types';
+import { duration, name } from '@/lib/config/units';
+import type { Schema } from '@/lib/store/migrate';
+import type { Store } from '@/lib/store/open';
+import { AppError } from '@/lib/support/errors';
+import { formatDuration } from '@/lib/support/format';
+import type { Silence } from './types';
+
+const MAX_MS = 366 * 86_400_000;
+const MAX_ACTIVE = 1000;
+const KEEP_ENDED_MS = 30 * 86_400_000;
+
+export const silenceStoreSchema: Schema = {
+  domain: 'silences',
+  steps: [
+    `CREATE TABLE silences (
+       id INTEGER PRIMARY KEY AUTOINCREMENT, rule TEXT, target TEXT, reason TEXT NOT NULL,
+       created_by TEXT NOT NULL, created_at INTEGER NOT NULL, ends_at INTEGER NOT NULL)`,
+  ],
+};
+
+const COLUMNS =
+  'id, rule, target, reason, created_by AS createdBy, created_at AS createdAt, ends_at AS endsAt';
+
+export const silenceSchema = z
+  .strictObject({
+    rule: name.nullish(),
+    target: name.nullish(),
+    reason: z.string({ error: 'a reason is required' }).trim().min(1, 'a reason is required').max(500),
+    for: duration({ minMs: 1000, maxMs: MAX_MS }).optional(),
+    endsAt: z.int().optional(),
+  })
+  .refine((input) => input.rule || input.target, { path: ['rule'], error: 'name a rule, a target or both' })
+  .refine((input) => (input.for === undefined) !== (input.endsAt === undefined), {
+    path: ['for'],
+    error: 'give either for or endsAt',
+  });
+
+export type SilenceInput = z.output<typeof silenceSchema>;
+
+const scopeOf = ({ rule, target }: Pick<Silence, 'rule' | 'target'>) =>
+  `${rule ?? 'every rule'} on ${target ?? 'every target'}`;
+
+/** A silence holds back notifications. The alert still fires, and still shows. */
+export class Silences {
+  private active: Silence[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly audit: Audit,
+  ) {
+    this.load(Date.now());
+  }
+
+  /** The end of the longest silence that covers an alert, or null. */
+  until(rule: string, target: string, now: number): number | null {
+    const covers = (silence: Silence) =>
+      silence.endsAt > now && (silence.rule ?? rule) === rule && (silence.target ?? target) === target;
+    return this.active.find(covers)?.endsAt ?? null;
+  }
+
+  /** Those in force, then the latest that have ended. */
+  list(now: number): { silences: Silence[]; ended: Silence[] } {
+    return {
+      silences: this.select('ends_at > ? ORDER BY ends_at', now),
+      ended: this.select('ends_at <= ? ORDER BY ends_at DESC LIMIT 20', now),
+    };
+  }
+
+  add(actor: Actor, input: SilenceInput, now: number): Silence {
+    const { rule = null, target = null, reason } = input;
+    const endsAt = input.endsAt ?? now + input.for!;
+    if (endsAt <= now || endsAt > now + MAX_MS) {
+      throw new AppError('invalid', 'endsAt must be within the next year, in epoch milliseconds.');
+    }
+    if (this.active.filter((silence) => silence.endsAt > now).length >= MAX_ACTIVE) {
+      throw new AppError('refused', 'There can be at most 1,000 silences at a time.');
+    }
+    const silence = this.store.durably(() => {
+      const detail = `Silenced ${scopeOf({ rule, target })} for ${formatDuration(endsAt - now)}: ${reason}`;
+      this.audit.record(actor, 'silence.add', target, detail);
+      return this.store.db
+        .prepare<unknown[], Silence>(
+          `INSERT INTO silences VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING ${COLUMNS}`,
+        )
+        .get(rule, target, reason, actor.name, now, endsAt)!;
+    });
+    this.load(now);
+    return silence;
+  }
+
+  end(actor: Actor, id: number, now: number): void {
+    const silence = this.active.find((other) => other.id === id && other.endsAt > now);
+    if (!silence) throw new AppError('not_found', 'There is no such silence, or it has ended.');
+    this.store.durably(() => {
+      this.store.db.prepare('UPDATE silences SET ends_at = ? WHERE id = ?').run(now, id);
+      this.audit.record(actor, 'silence.end', silence.target, `Ended the silence of ${scopeOf(silence)}.`);
+    });
+    this.load(now);
+  }
+
+  prune(now: number): void {
+    this.store.db.prepare('DELETE FROM silences WHERE ends_at < ?').run(now - KEEP_ENDED_MS);
+    this.load(now);
+  }
+
+  private load(now: number): void {
+    this.active = this.select('ends_at > ? ORDER BY ends_at DESC', now);
+  }
+
+  private select(where: string, now: number): Silence[] {
+    return this.store.db
+      .prepare<[number], Silence>(`SELECT ${COLUMNS} FROM silences WHERE ${where}`)
+      .all(now);
+  }
+}
