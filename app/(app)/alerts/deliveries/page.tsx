@@ -1,0 +1,7 @@
+import { DeliveryList } from '@/components/alerts/delivery-list';
+
+export const metadata = { title: 'Deliveries' };
+
+export default function Page() {
+  return <DeliveryList />;
+}

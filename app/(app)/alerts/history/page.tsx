@@ -1,0 +1,7 @@
+import { AlertHistory } from '@/components/alerts/alert-history';
+
+export const metadata = { title: 'Alert history' };
+
+export default function Page() {
+  return <AlertHistory />;
+}

@@ -1,0 +1,7 @@
+import { SilenceList } from '@/components/alerts/silence-list';
+
+export const metadata = { title: 'Silences' };
+
+export default function Page() {
+  return <SilenceList />;
+}

@@ -1,0 +1,42 @@
+'use client';
+
+import { BellOff } from 'lucide-react';
+import { lazy, Suspense, useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useAction } from '@/components/ui/use-action';
+import type { AlertView } from '@/lib/alerts/types';
+import { itemApi, refreshAlerting, RULES_API } from './use-alerts';
+
+const SilenceDialog = lazy(async () => ({ default: (await import('./silence-dialog')).SilenceDialog }));
+
+/** What an admin can do about an alert that is firing. */
+export function AlertActions({ alert }: { alert: AlertView }) {
+  const { rule, target } = alert;
+  const [isSilencing, setSilencing] = useState(false);
+  const turnOff = useAction(async (send) => {
+    await send(itemApi(RULES_API, rule, '/switch'), { body: { target, enabled: false } });
+    await refreshAlerting();
+  });
+
+  return (
+    <>
+      <div className="flex flex-wrap gap-2">
+        {alert.isMeantToBeFull && (
+          <Button size="sm" pending={turnOff.pending} onClick={() => void turnOff.run()}>
+            Turn off for this target
+          </Button>
+        )}
+        {alert.silencedUntil === null && (
+          <Button size="sm" icon={BellOff} onClick={() => setSilencing(true)}>
+            Silence
+          </Button>
+        )}
+      </div>
+      <ErrorNotice error={turnOff.error} className="basis-full" />
+      <Suspense>
+        {isSilencing && <SilenceDialog rule={rule} target={target} onClose={() => setSilencing(false)} />}
+      </Suspense>
+    </>
+  );
+}

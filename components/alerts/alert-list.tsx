@@ -1,0 +1,126 @@
+'use client';
+
+import { BellOff, CircleHelp, TrendingDown } from 'lucide-react';
+import Link from 'next/link';
+import { useState } from 'react';
+import { Badge } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
+import { Disclosure } from '@/components/ui/disclosure';
+import { targetPage, withQuery } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { Ago, Time } from '@/components/ui/time';
+import { chartPath } from '@/lib/alerts/chart-link';
+import type { AlertView } from '@/lib/alerts/types';
+import { formatDuration, formatNumber } from '@/lib/support/format';
+import { AlertActions } from './alert-actions';
+import { AlertBadge } from './alert-badge';
+
+export const rulePage = (rule: string, target?: string) => withQuery('/alerts/rules/edit', { rule, target });
+
+function When({ alert }: { alert: AlertView }) {
+  const { state, since, firedAt, dueAt, unknown } = alert;
+  if (state === 'resolved' && firedAt !== null) {
+    return (
+      <>
+        <Time at={firedAt} />, for {formatDuration(Math.max(1000, since - firedAt))}
+      </>
+    );
+  }
+  return (
+    <>
+      since <Time at={since} />
+      {dueAt !== null && !unknown && (
+        <>
+          , due <Ago at={dueAt} />
+        </>
+      )}
+    </>
+  );
+}
+
+interface RowOptions {
+  /** On a target's own page. */
+  hideTarget?: boolean;
+  /** For the history, whose rows are not live. */
+  hideActions?: boolean;
+}
+
+function AlertRow({ alert, hideTarget, hideActions }: RowOptions & { alert: AlertView }) {
+  const { isAdmin } = useSession();
+  const { rule, target, state, firedAt, evidence } = alert;
+  return (
+    <li className="flex flex-wrap items-start gap-x-4 gap-y-2 px-4 py-3">
+      <div className="min-w-0 flex-1 basis-72 space-y-1 wrap-anywhere">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <AlertBadge {...alert} />
+          <span className="font-semibold">
+            <Link prefetch={false} href={rulePage(rule, target)} className="hover:underline">
+              {rule}
+            </Link>
+            {!hideTarget && (
+              <>
+                <span className="font-normal text-muted"> on </span>
+                <Link prefetch={false} href={targetPage(target)} className="hover:underline">
+                  {target}
+                </Link>
+              </>
+            )}
+          </span>
+          <span className="text-[13px] text-muted">
+            <When alert={alert} />
+          </span>
+          {alert.isRecovering && <Badge icon={TrendingDown}>Recovering</Badge>}
+          {alert.unknown && <Badge icon={CircleHelp}>No data</Badge>}
+          {alert.silencedUntil !== null && (
+            <Badge icon={BellOff}>
+              Silenced until <Time at={alert.silencedUntil} />
+            </Badge>
+          )}
+        </div>
+        <p>{alert.summary}</p>
+        {alert.resolution && <p className="text-muted">{alert.resolution}</p>}
+        {alert.unknown && <p className="text-muted">It cannot be evaluated just now. {alert.unknown}</p>}
+        {firedAt !== null && (
+          <Disclosure summary={`When it fired${evidence.length > 0 ? ` (${evidence.length})` : ''}`}>
+            <ul className="ml-5 space-y-1 text-[13px]">
+              {evidence.map(({ text }, index) => (
+                <li key={index}>{text}</li>
+              ))}
+              {evidence.length === 0 && <li className="text-muted">Nothing else stood out.</li>}
+              <li>
+                <Link prefetch={false} className="link" href={chartPath(target, firedAt, alert.since)}>
+                  Open the charts at that time
+                </Link>
+              </li>
+            </ul>
+          </Disclosure>
+        )}
+      </div>
+      {isAdmin && state === 'firing' && !hideActions && <AlertActions alert={alert} />}
+    </li>
+  );
+}
+
+const PAGE_SIZE = 50;
+
+/** Put it in a `Card` with `flush`. */
+export function AlertList({ alerts, ...options }: RowOptions & { alerts: AlertView[] }) {
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  return (
+    <>
+      <ul className="divide-y">
+        {alerts.slice(0, limit).map((alert) => (
+          <AlertRow key={alert.id ?? `${alert.rule}\n${alert.target}`} alert={alert} {...options} />
+        ))}
+      </ul>
+      {alerts.length > limit && (
+        <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
+          {limit} of {formatNumber(alerts.length)}
+          <Button size="sm" onClick={() => setLimit(limit + PAGE_SIZE)}>
+            Show more
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

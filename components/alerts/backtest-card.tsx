@@ -1,0 +1,151 @@
+'use client';
+
+import { useEffect, useState } from 'react';
+import { TimeChart } from '@/components/charts/time-chart';
+import { api } from '@/components/ui/api';
+import { Card } from '@/components/ui/card';
+import { Empty } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { targetApi } from '@/components/ui/paths';
+import { Segmented } from '@/components/ui/tabs';
+import { Time } from '@/components/ui/time';
+import { useApi, useQuery } from '@/components/ui/use-api';
+import type { Backtest } from '@/lib/alerts/types';
+import { CATALOGUE } from '@/lib/metrics/catalogue';
+import type { Series } from '@/lib/metrics/types';
+import { formatDuration, formatValue, plural } from '@/lib/support/format';
+import { NameSelect } from './name-select';
+import { toInput, type RuleForm } from './rule-form-state';
+import { useNames } from './use-names';
+
+const TYPING_PAUSE_MS = 250;
+const DAY_MS = 86_400_000;
+const RANGES = [
+  { value: DAY_MS / 24, label: '1h', words: 'hour' },
+  { value: DAY_MS, label: '24h', words: '24 hours' },
+  { value: 7 * DAY_MS, label: '7d', words: '7 days' },
+  { value: 30 * DAY_MS, label: '30d', words: '30 days' },
+];
+
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+function Verdict({ result }: { result: Backtest }) {
+  const { from, to, dataFrom, count, firingMs, coarse } = result;
+  const range = RANGES.find(({ value }) => value === to - from)?.words;
+  if (dataFrom === null)
+    return <p className="font-semibold">There is no history of this metric in the last {range}.</p>;
+  const times = count === 1 ? 'once' : plural(count, 'time');
+  return (
+    <>
+      <p className="font-semibold">
+        {count === 0 ? 'Would not have fired' : `Would have fired ${times}`} in the last {range}
+        {firingMs >= 1000 && `, for ${formatDuration(firingMs)} in all`}.
+      </p>
+      {dataFrom - from > (to - from) / 20 && (
+        <p className="text-[13px] text-muted">
+          The history goes back only to <Time at={dataFrom} />.
+        </p>
+      )}
+      {coarse && (
+        <p className="text-[13px] text-muted">
+          This is an estimate: before <Time at={coarse.until} /> the history has one point per{' '}
+          {formatDuration(coarse.stepMs)}, which is too coarse for this hold time.
+        </p>
+      )}
+    </>
+  );
+}
+
+/** The rule being typed, drawn on a target's history and replayed over it. */
+export function BacktestCard({ form, initialTarget }: { form: RuleForm; initialTarget: string | null }) {
+  const names = useNames('targets');
+  const [chosen, setChosen] = useState(initialTarget);
+  const [rangeMs, setRangeMs] = useState(7 * DAY_MS);
+  const target = chosen ?? form.targets?.[0] ?? names?.[0];
+  const { metric } = form;
+  const { label, unit } = CATALOGUE[metric];
+
+  const { data: history } = useQuery(
+    target ? JSON.stringify(['rule history', target, metric, rangeMs]) : null,
+    () =>
+      api<Series>(
+        targetApi(target!, '/series', { metrics: metric, from: Date.now() - rangeMs, to: Date.now() }),
+      ),
+    { refreshMs: 10_000 },
+  );
+  // Only what changes the answer is sent, so that typing a name starts no backtest.
+  const overrides = form.overrides.filter((own) => own.target === target);
+  const rule = {
+    ...toInput({ ...form, overrides }),
+    name: 'backtest',
+    severity: undefined,
+    targets: undefined,
+    receivers: undefined,
+  };
+  const request = useSettled(form.threshold.trim() && JSON.stringify(rule));
+  const { data, error } = useApi<Backtest>(
+    target && request ? targetApi(target, '/backtest', { rule: request, rangeMs }) : null,
+    { refreshMs: 10_000 },
+  );
+  const result = request && !error ? data : undefined;
+
+  if (names?.length === 0) {
+    return (
+      <Card title="Backtest">
+        <Empty title="No targets yet">Once a target has some history, a rule can be tried on it here.</Empty>
+      </Card>
+    );
+  }
+
+  const thresholds = result
+    ? [{ value: result.threshold, label: `Fires ${form.direction} ${formatValue(result.threshold, unit)}` }]
+    : [];
+  return (
+    <Card
+      title="Backtest"
+      actions={
+        <>
+          <NameSelect
+            aria-label="Target to test on"
+            kind="targets"
+            className="w-40"
+            value={target ?? ''}
+            onChange={setChosen}
+          />
+          <Segmented<number> label="Range" options={RANGES} value={rangeMs} onChange={setRangeMs} />
+        </>
+      }
+    >
+      <TimeChart
+        label={`${label} on ${target}`}
+        unit={unit}
+        height={240}
+        t={history?.t ?? []}
+        lines={[
+          {
+            label,
+            values: history?.series[metric] ?? [],
+            min: history?.min[metric],
+            max: history?.max[metric],
+          },
+        ]}
+        axisMax={result?.threshold}
+        thresholds={thresholds}
+        shaded={result?.firings.map(({ from, to }) => ({ from, to: to ?? result.to }))}
+        emptyText={history ? undefined : 'Loading…'}
+      />
+      <div role="status" className="mt-3 min-h-12 space-y-1">
+        {result && <Verdict result={result} />}
+        {request && error && <Notice tone="warn">{error.message.replaceAll(/^rule\./gm, '')}</Notice>}
+        {!request && <p className="text-muted">Type a threshold to see how often it would have fired.</p>}
+      </div>
+    </Card>
+  );
+}

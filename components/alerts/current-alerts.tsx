@@ -1,0 +1,85 @@
+'use client';
+
+import { CircleCheck } from 'lucide-react';
+import Link from 'next/link';
+import { buttonClass } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import type { AlertsOverview, Unevaluated } from '@/lib/alerts/types';
+import { AlertList } from './alert-list';
+import { listNames } from './list-names';
+import { useAlerts } from './use-alerts';
+
+function UnevaluatedRules({ entries }: { entries: Unevaluated[] }) {
+  // A node that is down stops many rules for one reason, which is worth saying once.
+  const groups = new Map<string, Omit<Unevaluated, 'rule'> & { rules: string[] }>();
+  for (const { rule, reason, targets } of entries) {
+    const key = JSON.stringify([reason, targets]);
+    groups.set(key, { reason, targets, rules: [...(groups.get(key)?.rules ?? []), rule] });
+  }
+  return (
+    <Card
+      flush
+      title="Cannot be evaluated"
+      description="These rules lack data, so they can neither fire nor resolve."
+    >
+      <ul className="divide-y border-t">
+        {[...groups].map(([key, { rules, targets, reason }]) => (
+          <li key={key} className="px-4 py-3 wrap-anywhere">
+            <span className="font-semibold">{listNames(rules)}</span>
+            <span className="text-muted"> on </span>
+            <span className="font-semibold">{listNames(targets)}</span>
+            <p className="text-muted">{reason}</p>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Sections({ alerts, unevaluated, receiverCount }: AlertsOverview) {
+  const { isAdmin } = useSession();
+  const active = alerts.filter(({ state }) => state !== 'resolved');
+  const resolved = alerts.filter(({ state }) => state === 'resolved');
+  const addReceiver = (
+    <Link href="/alerts/receivers" className={buttonClass({ size: 'sm' })}>
+      Add a receiver
+    </Link>
+  );
+  return (
+    <>
+      <Card flush aria-label="Firing and pending">
+        {active.length > 0 ? (
+          <AlertList alerts={active} />
+        ) : (
+          <Empty icon={CircleCheck} title="Nothing is firing">
+            The rules run after every poll, whether or not this page is open.
+          </Empty>
+        )}
+      </Card>
+      {receiverCount === 0 && (
+        <Notice title="Nobody is notified yet" action={isAdmin && addReceiver}>
+          Alerts show only on these pages until there is a receiver, such as Slack, PagerDuty or a webhook.
+        </Notice>
+      )}
+      {unevaluated.length > 0 && <UnevaluatedRules entries={unevaluated} />}
+      {resolved.length > 0 && (
+        <Card flush title="Resolved in the last hour">
+          <div className="border-t">
+            <AlertList alerts={resolved} />
+          </div>
+        </Card>
+      )}
+    </>
+  );
+}
+
+export function CurrentAlerts() {
+  return (
+    <Loaded query={useAlerts()} what="alerts">
+      {(overview) => <Sections {...overview} />}
+    </Loaded>
+  );
+}

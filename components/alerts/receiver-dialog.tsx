@@ -1,0 +1,111 @@
+'use client';
+
+import { useState, type FormEvent } from 'react';
+import { Button } from '@/components/ui/button';
+import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Checkbox, Field, Input, Select } from '@/components/ui/field';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useAction } from '@/components/ui/use-action';
+import type { ReceiverType } from '@/lib/config/receiver-schema';
+import type { ReceiverView } from '@/lib/notify/types';
+import { RECEIVER_KINDS } from './receiver-kinds';
+import { itemApi, RECEIVERS_API, refreshAlerting } from './use-alerts';
+
+const KEPT = 'Stored. Leave it empty to keep it.';
+
+/** Adds a receiver, or edits the one given. */
+export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView; onClose(): void }) {
+  const [form, setForm] = useState({
+    name: receiver?.name ?? '',
+    type: receiver?.type ?? 'webhook',
+    url: '',
+    secret: '',
+    clearsSecret: false,
+  });
+  const change = (fields: Partial<typeof form>) => setForm({ ...form, ...fields });
+  const kind = RECEIVER_KINDS[form.type];
+
+  const save = useAction(async (send) => {
+    const secret = form.clearsSecret ? '' : (kind.secret && form.secret) || undefined;
+    const body = { name: form.name, type: form.type, url: form.url.trim() || undefined, secret };
+    await (receiver
+      ? send(itemApi(RECEIVERS_API, receiver.name), { method: 'PUT', body })
+      : send(RECEIVERS_API, { body }));
+    onClose();
+    await refreshAlerting();
+  });
+
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    void save.run();
+  }
+
+  return (
+    <Dialog
+      title={receiver ? `Edit ${receiver.name}` : 'Add receiver'}
+      description="The URL and the secret are stored encrypted, and never shown again."
+      onClose={onClose}
+    >
+      <form onSubmit={submit} className="space-y-4">
+        {!receiver && (
+          <div className="grid gap-4 sm:grid-cols-2">
+            <Field label="Name">
+              <Input required value={form.name} onChange={(event) => change({ name: event.target.value })} />
+            </Field>
+            <Field label="Type">
+              <Select
+                value={form.type}
+                onChange={(event) => change({ type: event.target.value as ReceiverType })}
+              >
+                {Object.entries(RECEIVER_KINDS).map(([type, { label }]) => (
+                  <option key={type} value={type}>
+                    {label}
+                  </option>
+                ))}
+              </Select>
+            </Field>
+          </div>
+        )}
+        <Field
+          label="URL"
+          hint={receiver?.hasSecret ? 'A URL on another host clears the stored secret.' : kind.urlHint}
+        >
+          <Input
+            inputMode="url"
+            required={!receiver && !kind.isUrlOptional}
+            placeholder={receiver ? KEPT : 'https://'}
+            value={form.url}
+            onChange={(event) => change({ url: event.target.value })}
+          />
+        </Field>
+        {kind.secret && (
+          <Field label={kind.secret.label} hint={kind.secret.hint}>
+            <Input
+              type="password"
+              autoComplete="new-password"
+              required={!receiver && kind.secret.isRequired}
+              disabled={form.clearsSecret}
+              placeholder={receiver?.hasSecret ? KEPT : undefined}
+              value={form.secret}
+              onChange={(event) => change({ secret: event.target.value })}
+            />
+          </Field>
+        )}
+        {receiver?.hasSecret && !kind.secret?.isRequired && (
+          <Checkbox
+            label="Remove the stored secret"
+            checked={form.clearsSecret}
+            onChange={(event) => change({ clearsSecret: event.target.checked })}
+          />
+        )}
+        <ErrorNotice error={save.error} />
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" pending={save.pending}>
+            Save receiver
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,187 @@
+'use client';
+
+import Link from 'next/link';
+import { useRouter, useSearchParams } from 'next/navigation';
+import { useState, type FormEvent } from 'react';
+import { Button, buttonClass } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { useConfirm } from '@/components/ui/confirm';
+import { Checkbox, Field, Select } from '@/components/ui/field';
+import { Loaded } from '@/components/ui/loaded';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import { useAction, type Send } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import type { RuleView } from '@/lib/alerts/types';
+import type { Severity } from '@/lib/config/rule-schema';
+import { SEVERITIES } from './alert-badge';
+import { BacktestCard } from './backtest-card';
+import { ConditionFields, TextField } from './rule-fields';
+import { NEW_RULE, toForm, toInput, type RuleForm } from './rule-form-state';
+import { NamePicker, Overrides } from './rule-scope';
+import { itemApi, refreshAlerting, RULES_API } from './use-alerts';
+
+const RULES_PAGE = '/alerts/rules';
+const NEW_GUARD = { metric: 'lookups_per_sec', direction: 'above', threshold: '' } as const;
+
+const REMOVALS: Partial<Record<RuleView['source'], { label: string; message: string }>> = {
+  ui: { label: 'Delete rule', message: 'Its alerts are resolved, and its history is kept.' },
+  edited: {
+    label: 'Reset to default',
+    message: 'Your changes to it are lost, with its exceptions for targets.',
+  },
+};
+
+function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
+  const { isAdmin } = useSession();
+  const router = useRouter();
+  const confirm = useConfirm();
+  const [form, setForm] = useState(rule ? toForm(rule) : NEW_RULE);
+  const change = (fields: Partial<RuleForm>) => setForm({ ...form, ...fields });
+  const text = (key: 'name' | 'for' | 'recoverAt' | 'recoverAfter' | 'remindEvery') => ({
+    value: form[key],
+    onChange: (typed: string) => change({ [key]: typed }),
+  });
+  const canSave = isAdmin && rule?.source !== 'file';
+  const removal = rule && REMOVALS[rule.source];
+  const path = rule ? itemApi(RULES_API, rule.name) : RULES_API;
+
+  const write = useAction(async (send, ...request: Parameters<Send>) => {
+    await send(...request);
+    router.push(RULES_PAGE);
+    void refreshAlerting();
+  });
+
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    if (canSave) void write.run(path, { method: rule ? 'PUT' : 'POST', body: toInput(form) });
+  }
+
+  async function remove({ label, message }: NonNullable<typeof removal>) {
+    const question = { title: `${label}?`, message, confirmLabel: label, danger: true };
+    if (await confirm(question)) await write.run(path, { method: 'DELETE' });
+  }
+
+  return (
+    <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,28rem)_minmax(0,1fr)]">
+      <form onSubmit={submit} className="min-w-0 space-y-4">
+        {!canSave && (
+          <Notice>
+            {rule?.source === 'file'
+              ? 'This rule comes from the config file, so change it there.'
+              : 'Only admins save rules.'}{' '}
+            You can still try other values in the backtest.
+          </Notice>
+        )}
+        <Card title={rule?.name ?? 'New rule'}>
+          <div className="space-y-4">
+            {!rule && <TextField required label="Name" placeholder="memory-critical" {...text('name')} />}
+            <ConditionFields value={form} onChange={change} />
+            <div className="grid grid-cols-2 gap-4">
+              <TextField
+                label="Hold for"
+                hint="0 fires at the first poll."
+                placeholder="0"
+                {...text('for')}
+              />
+              <Field label="Severity">
+                <Select
+                  value={form.severity}
+                  onChange={(event) => change({ severity: event.target.value as Severity })}
+                >
+                  {Object.entries(SEVERITIES).map(([severity, { label }]) => (
+                    <option key={severity} value={severity}>
+                      {label}
+                    </option>
+                  ))}
+                </Select>
+              </Field>
+              <TextField
+                label="Recover at"
+                hint="A margin stops flapping."
+                placeholder="The threshold"
+                {...text('recoverAt')}
+              />
+              <TextField
+                label="Recover after"
+                hint="How long it must stay there."
+                placeholder="0"
+                {...text('recoverAfter')}
+              />
+            </div>
+            <Checkbox
+              label="Only while a second condition holds"
+              checked={form.onlyIf !== null}
+              onChange={(event) => change({ onlyIf: event.target.checked ? NEW_GUARD : null })}
+            />
+            {form.onlyIf && (
+              <ConditionFields
+                labels={['Second metric', 'Side', 'Limit']}
+                value={form.onlyIf}
+                onChange={(onlyIf) => change({ onlyIf })}
+              />
+            )}
+          </div>
+        </Card>
+        <Card title="Targets">
+          <div className="space-y-3">
+            <NamePicker kind="targets" value={form.targets} onChange={(targets) => change({ targets })} />
+            <Overrides value={form.overrides} onChange={(overrides) => change({ overrides })} />
+          </div>
+        </Card>
+        <Card title="Notifications">
+          <div className="space-y-3">
+            <NamePicker
+              kind="receivers"
+              value={form.receivers}
+              onChange={(receivers) => change({ receivers })}
+            />
+            <TextField
+              label="Remind every"
+              hint="Such as 4h, for as long as it fires."
+              placeholder="Never"
+              {...text('remindEvery')}
+            />
+          </div>
+        </Card>
+        {!form.enabled && <Notice tone="warn">This rule is off. Turn it on in the list of rules.</Notice>}
+        <ErrorNotice error={write.error} />
+        {canSave && (
+          <div className="flex flex-wrap items-center gap-2">
+            <Button type="submit" variant="primary" pending={write.pending}>
+              Save rule
+            </Button>
+            <Link href={RULES_PAGE} className={buttonClass()}>
+              Cancel
+            </Link>
+            {removal && (
+              <Button variant="ghost" className="ml-auto" onClick={() => void remove(removal)}>
+                {removal.label}
+              </Button>
+            )}
+          </div>
+        )}
+      </form>
+      <div className="min-w-0 lg:sticky lg:top-20">
+        <BacktestCard form={form} initialTarget={target} />
+      </div>
+    </div>
+  );
+}
+
+/** Edits the rule named in the address, or starts a new one. */
+export function RuleEditor() {
+  const params = useSearchParams();
+  const [name, target] = [params.get('rule'), params.get('target')];
+  const query = useApi<RuleView>(name && itemApi(RULES_API, name), {
+    keepPreviousData: false,
+    dedupingInterval: 0,
+  });
+  if (!name) return <Editor target={target} />;
+  // A cached copy may be older than the last save, so the form starts over when the rule differs.
+  return (
+    <Loaded query={query} what="the rule">
+      {(rule) => <Editor key={JSON.stringify(rule.settings)} rule={rule} target={target} />}
+    </Loaded>
+  );
+}

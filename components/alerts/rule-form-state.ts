@@ -1,0 +1,95 @@
+import type { RuleView } from '@/lib/alerts/types';
+import type { Direction, RuleInput, Severity } from '@/lib/config/rule-schema';
+import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+
+export interface OverrideForm {
+  target: string;
+  enabled: boolean;
+  threshold: string;
+  recoverAt: string;
+}
+
+export interface ConditionForm {
+  metric: MetricName;
+  direction: Direction;
+  threshold: string;
+}
+
+/** A rule as it is typed. The server reads the text, with the schema that reads the file. */
+export interface RuleForm extends ConditionForm {
+  name: string;
+  enabled: boolean;
+  for: string;
+  recoverAt: string;
+  recoverAfter: string;
+  severity: Severity;
+  remindEvery: string;
+  targets: string[] | null;
+  receivers: string[] | null;
+  onlyIf: ConditionForm | null;
+  overrides: OverrideForm[];
+}
+
+export const NEW_RULE: RuleForm = {
+  name: '',
+  enabled: true,
+  metric: 'memory_percent',
+  direction: 'above',
+  threshold: '',
+  for: '1m',
+  recoverAt: '',
+  recoverAfter: '1m',
+  severity: 'warning',
+  remindEvery: '',
+  targets: null,
+  receivers: null,
+  onlyIf: null,
+  overrides: [],
+};
+
+type Typed = string | number | undefined;
+
+const text = (value: Typed) => String(value ?? '');
+const amount = (metric: MetricName, value: Typed) =>
+  value !== undefined && CATALOGUE[metric].unit === 'percent' ? `${value}%` : text(value);
+const given = (typed: string) => typed.trim() || undefined;
+
+export function toForm(rule: RuleView): RuleForm {
+  const { name, enabled, metric, direction, severity, targets, receivers, onlyIf, settings } = rule;
+  return {
+    ...{ name, enabled, metric, direction, severity, targets, receivers },
+    threshold: amount(metric, settings[direction]),
+    for: text(settings.for),
+    recoverAt: amount(metric, settings.recoverAt),
+    recoverAfter: text(settings.recoverAfter),
+    remindEvery: text(settings.remindEvery),
+    onlyIf: onlyIf && { ...onlyIf, threshold: amount(onlyIf.metric, settings.onlyIf?.[onlyIf.direction]) },
+    overrides: (settings.overrides ?? []).map((own) => ({
+      target: own.target,
+      enabled: own.enabled !== false,
+      threshold: amount(metric, own[direction]),
+      recoverAt: amount(metric, own.recoverAt),
+    })),
+  };
+}
+
+export function toInput(form: RuleForm): RuleInput {
+  const { name, enabled, metric, direction, severity, onlyIf } = form;
+  return {
+    ...{ name, enabled, metric, severity },
+    [direction]: given(form.threshold),
+    for: given(form.for),
+    recoverAt: given(form.recoverAt),
+    recoverAfter: given(form.recoverAfter),
+    remindEvery: given(form.remindEvery),
+    targets: form.targets ?? undefined,
+    receivers: form.receivers ?? undefined,
+    onlyIf: onlyIf ? { metric: onlyIf.metric, [onlyIf.direction]: given(onlyIf.threshold) } : undefined,
+    overrides: form.overrides.map((own) => ({
+      target: own.target,
+      enabled: own.enabled,
+      [direction]: given(own.threshold),
+      recoverAt: given(own.recoverAt),
+    })),
+  };
+}

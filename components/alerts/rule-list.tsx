@@ -1,0 +1,117 @@
+'use client';
+
+import { FileText, Plus } from 'lucide-react';
+import Link from 'next/link';
+import { Badge } from '@/components/ui/badge';
+import { buttonClass } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Loaded } from '@/components/ui/loaded';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import { Switch } from '@/components/ui/switch';
+import { Table, type Column } from '@/components/ui/table';
+import { useAction } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import { describeRule } from '@/lib/alerts/rule-text';
+import type { RuleView } from '@/lib/alerts/types';
+import { formatNumber } from '@/lib/support/format';
+import { SEVERITIES } from './alert-badge';
+import { rulePage } from './alert-list';
+import { listNames } from './list-names';
+import { itemApi, refreshAlerting, RULES_API, useAlerts } from './use-alerts';
+
+function describeTargets({ targets, overrides }: RuleView): string {
+  const named = (enabled: boolean) =>
+    overrides.filter((own) => own.enabled === enabled).map(({ target }) => target);
+  const [off, own] = [named(false), named(true)];
+  return [
+    targets ? listNames(targets) : 'All',
+    off.length > 0 && `off for ${listNames(off)}`,
+    own.length > 0 && `own threshold for ${listNames(own)}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+export function RuleList() {
+  const { isAdmin } = useSession();
+  const query = useApi<{ rules: RuleView[] }>(RULES_API, { refreshMs: 10_000 });
+  const { data: overview } = useAlerts();
+  const toggle = useAction(async (send, rule: RuleView, enabled: boolean) => {
+    await send(itemApi(RULES_API, rule.name), { method: 'PUT', body: { ...rule.settings, enabled } });
+    await refreshAlerting();
+  });
+
+  function ruleCell(rule: RuleView) {
+    const firing = overview?.alerts.filter(
+      (alert) => alert.rule === rule.name && alert.state === 'firing',
+    ).length;
+    const unknown = overview?.unevaluated.filter((entry) => entry.rule === rule.name) ?? [];
+    return (
+      <div className="space-y-0.5 wrap-anywhere">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <Link prefetch={false} href={rulePage(rule.name)} className="link font-medium">
+            {rule.name}
+          </Link>
+          {!!firing && <Badge tone={SEVERITIES[rule.severity].tone}>{formatNumber(firing)} firing</Badge>}
+          {rule.source === 'file' && <Badge icon={FileText}>Config file</Badge>}
+          {rule.source === 'edited' && <Badge>Edited</Badge>}
+        </div>
+        <p className="text-[13px] text-muted">{describeRule(rule)}</p>
+        {[
+          ...rule.warnings,
+          ...unknown.map(({ targets, reason }) => `Cannot be evaluated on ${listNames(targets)}. ${reason}`),
+        ].map((text) => (
+          <p key={text} className="text-[13px] text-warn">
+            {text}
+          </p>
+        ))}
+      </div>
+    );
+  }
+
+  const columns: Column<RuleView>[] = [
+    { header: 'Rule', cell: ruleCell },
+    { header: 'Severity', cell: ({ severity }) => SEVERITIES[severity].label, className: 'max-sm:hidden' },
+    { header: 'Targets', cell: describeTargets, className: 'max-w-56 wrap-anywhere max-md:hidden' },
+    {
+      header: 'Receivers',
+      cell: ({ receivers }) => (receivers ? listNames(receivers) || 'None' : 'All'),
+      className: 'max-w-56 wrap-anywhere max-md:hidden',
+    },
+    {
+      header: 'On',
+      className: 'w-16',
+      cell: (rule) => (
+        <Switch
+          hideLabel
+          label={`${rule.name} is on`}
+          checked={rule.enabled}
+          disabled={!isAdmin || rule.source === 'file'}
+          onChange={(enabled) => void toggle.run(rule, enabled)}
+        />
+      ),
+    },
+  ];
+
+  return (
+    <Card
+      flush
+      title="Rules"
+      description="Open a rule to change it, or to see how often it would have fired."
+      actions={
+        isAdmin && (
+          <Link href="/alerts/rules/edit" className={buttonClass({ variant: 'primary' })}>
+            <Plus aria-hidden size={16} />
+            Add rule
+          </Link>
+        )
+      }
+    >
+      <ErrorNotice error={toggle.error} className="px-4 pb-3" />
+      <Loaded query={query} what="rules">
+        {({ rules }) => <Table label="Rules" columns={columns} rows={rules} rowKey={({ name }) => name} />}
+      </Loaded>
+    </Card>
+  );
+}

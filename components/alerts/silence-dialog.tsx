@@ -1,0 +1,78 @@
+'use client';
+
+import { useState, type FormEvent } from 'react';
+import { Button } from '@/components/ui/button';
+import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Field, Input } from '@/components/ui/field';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useAction } from '@/components/ui/use-action';
+import { NameSelect } from './name-select';
+import { refreshAlerting, SILENCES_API } from './use-alerts';
+
+interface SilenceDialogProps {
+  rule?: string;
+  target?: string;
+  onClose(): void;
+}
+
+export function SilenceDialog({ rule = '', target = '', onClose }: SilenceDialogProps) {
+  const [form, setForm] = useState({ rule, target, for: '2h', reason: '' });
+  const change = (fields: Partial<typeof form>) => setForm({ ...form, ...fields });
+  const save = useAction(async (send) => {
+    await send(SILENCES_API, { body: { ...form, rule: form.rule || null, target: form.target || null } });
+    onClose();
+    await refreshAlerting();
+  });
+
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    void save.run();
+  }
+
+  return (
+    <Dialog
+      title="Silence notifications"
+      description="The alert still shows here. If it is firing when the silence ends, it is sent then."
+      onClose={onClose}
+    >
+      <form onSubmit={submit}>
+        <div className="grid gap-4 sm:grid-cols-2">
+          <Field label="Rule">
+            <NameSelect
+              kind="rules"
+              any="Every rule"
+              value={form.rule}
+              onChange={(name) => change({ rule: name })}
+            />
+          </Field>
+          <Field label="Target">
+            <NameSelect
+              kind="targets"
+              any="Every target"
+              value={form.target}
+              onChange={(name) => change({ target: name })}
+            />
+          </Field>
+          <Field label="For" hint="Such as 30m, 2h or 7d.">
+            <Input required value={form.for} onChange={(event) => change({ for: event.target.value })} />
+          </Field>
+          <Field label="Reason" hint="For whoever is on call next.">
+            <Input
+              required
+              maxLength={500}
+              value={form.reason}
+              onChange={(event) => change({ reason: event.target.value })}
+            />
+          </Field>
+        </div>
+        <ErrorNotice error={save.error} className="mt-4" />
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" pending={save.pending}>
+            Silence
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}

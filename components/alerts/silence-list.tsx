@@ -1,0 +1,97 @@
+'use client';
+
+import { BellOff, Plus } from 'lucide-react';
+import { useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { ErrorNotice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import { Time } from '@/components/ui/time';
+import { useAction } from '@/components/ui/use-action';
+import { useApi } from '@/components/ui/use-api';
+import type { Silence } from '@/lib/alerts/types';
+import { SilenceDialog } from './silence-dialog';
+import { itemApi, REFRESH_MS, refreshAlerting, SILENCES_API } from './use-alerts';
+
+function SilenceRow({ silence, canEnd }: { silence: Silence; canEnd: boolean }) {
+  const { id, rule, target, reason, createdBy, createdAt, endsAt } = silence;
+  const end = useAction(async (send) => {
+    await send(itemApi(SILENCES_API, id), { method: 'DELETE' });
+    await refreshAlerting();
+  });
+  return (
+    <li className="flex flex-wrap items-start gap-x-4 gap-y-2 px-4 py-3">
+      <div className="min-w-0 flex-1 basis-72 space-y-1 wrap-anywhere">
+        <p>
+          <span className="font-semibold">{rule ?? 'Every rule'}</span>
+          <span className="text-muted"> on </span>
+          <span className="font-semibold">{target ?? 'every target'}</span>
+        </p>
+        <p>{reason}</p>
+        <p className="text-[13px] text-muted">
+          From <Time at={createdAt} /> until <Time at={endsAt} />, by {createdBy}
+        </p>
+      </div>
+      {canEnd && (
+        <Button size="sm" pending={end.pending} onClick={() => void end.run()}>
+          End now
+        </Button>
+      )}
+      <ErrorNotice error={end.error} className="basis-full" />
+    </li>
+  );
+}
+
+function Rows({ silences, canEnd = false }: { silences: Silence[]; canEnd?: boolean }) {
+  return (
+    <ul className="divide-y">
+      {silences.map((silence) => (
+        <SilenceRow key={silence.id} silence={silence} canEnd={canEnd} />
+      ))}
+    </ul>
+  );
+}
+
+export function SilenceList() {
+  const { isAdmin } = useSession();
+  const [isAdding, setAdding] = useState(false);
+  const query = useApi<{ silences: Silence[]; ended: Silence[] }>(SILENCES_API, { refreshMs: REFRESH_MS });
+  const ended = query.data?.ended ?? [];
+  const none = (
+    <Empty icon={BellOff} title="Nothing is silenced">
+      Silence a rule or a target before planned work, so that nobody is paged for it.
+    </Empty>
+  );
+
+  return (
+    <>
+      <Card
+        flush
+        title="Silences"
+        description="A silence holds back notifications until it ends."
+        actions={
+          isAdmin && (
+            <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+              Add silence
+            </Button>
+          )
+        }
+      >
+        <div className="border-t">
+          <Loaded query={query} what="silences" empty={({ silences }) => silences.length === 0 && none}>
+            {({ silences }) => <Rows silences={silences} canEnd={isAdmin} />}
+          </Loaded>
+        </div>
+      </Card>
+      {ended.length > 0 && (
+        <Card flush title="Ended">
+          <div className="border-t">
+            <Rows silences={ended} />
+          </div>
+        </Card>
+      )}
+      {isAdding && <SilenceDialog onClose={() => setAdding(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+'use client';
+
+import { useMemo } from 'react';
+import type { Threshold as ChartThreshold } from '@/components/charts/types';
+import { targetApi, withQuery } from '@/components/ui/paths';
+import { refresh, useApi } from '@/components/ui/use-api';
+import type { AlertsOverview, Threshold } from '@/lib/alerts/types';
+import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+import { formatValue } from '@/lib/support/format';
+
+export const REFRESH_MS = 2000;
+export const ALERTS_API = '/api/v1/alerts';
+export const RULES_API = '/api/v1/rules';
+export const SILENCES_API = '/api/v1/silences';
+export const RECEIVERS_API = '/api/v1/receivers';
+export const DELIVERIES_API = '/api/v1/deliveries';
+
+export const itemApi = (list: string, name: string | number, rest = '') =>
+  `${list}/${encodeURIComponent(name)}${rest}`;
+
+/** A rule, a silence or a receiver shows in many places, so a change reads all of them again. */
+export const refreshAlerting = () => refresh('/api/v1/');
+
+/** Pending, firing and lately resolved alerts, of one target or of all. */
+export function useAlerts(target?: string) {
+  return useApi<AlertsOverview>(withQuery(ALERTS_API, { target }), {
+    refreshMs: REFRESH_MS,
+    keepPreviousData: false,
+  });
+}
+
+/** A target's thresholds by metric, ready for a `TimeChart`. */
+export function useThresholds(target: string): Partial<Record<MetricName, ChartThreshold[]>> {
+  const { data } = useApi<{ thresholds: Threshold[] }>(targetApi(target, '/thresholds'), {
+    refreshMs: 30_000,
+    keepPreviousData: false,
+  });
+  return useMemo(() => {
+    const lines: Partial<Record<MetricName, ChartThreshold[]>> = {};
+    for (const { metric, direction, value, severity } of data?.thresholds ?? []) {
+      // A line at zero would lie on the axis.
+      if (value === 0) continue;
+      const label = `Alert ${direction} ${formatValue(value, CATALOGUE[metric].unit)}`;
+      (lines[metric] ??= []).push({ value, label, tone: severity === 'critical' ? 'bad' : 'warn' });
+    }
+    return lines;
+  }, [data]);
+}
