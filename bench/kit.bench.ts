@@ -54,6 +54,7 @@ for (const [name, itemOf, feeds, clients, writers, atLeast] of [
   ['32 writers, 100 feeds', long, 100, [redis], 32, 3],
   ['32 writers, 1 feed', long, 1, [redis], 32, 3],
   ['32 writers, 100 feeds of short items', short, 100, [redis], 32, 3],
+  ['32 writers, 1 feed of short items', short, 1, [redis], 32, undefined],
   ['32 writers with a connection each', long, 100, own, 32, undefined],
   ['1 writer', long, 20, [redis], 1, undefined],
 ] as const) {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { feed } from './feed';
-import { infoNumber, quietClient, startServer, type TestServer } from '@/lib/testing/servers';
+import { quietClient, startServer, type TestServer } from '@/lib/testing/servers';
 
 let server: TestServer;
 beforeAll(async () => void (server = await startServer()));
@@ -77,15 +77,13 @@ test.each(['lru', 'lfu'] as const)('32 writers never take an %s feed over its ca
   expect(Math.max(...sizes.flat())).toBe(20);
 });
 
-test('adding counts no hit or miss, and survives a flush of the scripts', async () => {
+test('an add is the newest even when the clock has stepped back, or the scripts were flushed', async () => {
   const numbers = feed<number>(server.client, { keep: 2 });
-  await server.client.config('RESETSTAT');
   await numbers.add('f', 1);
+  await server.client.zadd('f', Date.now() + 60_000, '1', Date.now() + 60_001, '2');
   await server.client.script('FLUSH');
-  await numbers.add('f', 2);
-  expect(await infoNumber(server.client, 'keyspace_hits')).toBe(0);
-  expect(await infoNumber(server.client, 'keyspace_misses')).toBe(0);
-  expect(await numbers.recent('f')).toEqual([2, 1]);
+  await numbers.add('f', 0);
+  expect(await numbers.recent('f')).toEqual([0, 2]);
 });
 
 test('an add to a key of another type fails alone, and leaves that key as it was', async () => {

@@ -30,28 +30,33 @@ const WEEK_MS = 7 * 24 * 3_600_000;
 // The server's clock, so that writers whose clocks differ agree on the order.
 const NOW = `
 local time = redis.call('TIME')
-local now = time[1] * 1000 + time[2] / 1000`;
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
 // KEYS: the feed of each add. ARGV: the last rank to drop, TTL, maximum age or 0, then each add's member.
 // Returns an error text for each add, empty if it worked. `write` sets `result` by a pcall.
 const addEach = (write: string) =>
   script<string[]>(`${NOW}
-local lastRank, ttl, maxAge, errors = ARGV[1], ARGV[2], ARGV[3], {}
+local lastRank, ttl, maxAge, errors, newest = ARGV[1], ARGV[2], ARGV[3], {}
 for i, key in ipairs(KEYS) do
   local member, result = ARGV[3 + i]
   ${write}
   errors[i] = type(result) == 'table' and result.err or ''
   if errors[i] == '' and key ~= KEYS[i + 1] then
     redis.call('ZREMRANGEBYRANK', key, '0', lastRank)
-    if maxAge ~= '0' then redis.call('ZREMRANGEBYSCORE', key, '-inf', math.floor(now - maxAge)) end
+    if maxAge ~= '0' then redis.call('ZREMRANGEBYSCORE', key, '-inf', now - maxAge) end
     redis.call('PEXPIRE', key, ttl)
   end
 end
 return errors`);
 
 const ADD = {
-  // A microsecond apart, which keeps their order: an add takes longer than that.
-  lru: addEach(`result = redis.pcall('ZADD', key, now + (i - 1) / 1000, member)`),
+  // Whole milliseconds, which Redis stores and compares faster. A fraction is added only to pass the newest
+  // item, so that the order holds within a millisecond and when the clock steps back.
+  lru: addEach(`if key ~= KEYS[i - 1] then
+    newest = tonumber(redis.pcall('ZRANGE', key, '-1', '-1', 'WITHSCORES')[2]) or 0
+  end
+  newest = math.max(now, newest + 1 / 1024)
+  result = redis.pcall('ZADD', key, newest, member)`),
   // Room is made first, or a newcomer with its count of 1 would be the one to go.
   lfu: addEach(`result = redis.pcall('ZADD', key, 'XX', 'INCR', '1', member)
   if not result then
