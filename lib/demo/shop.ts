@@ -10,7 +10,7 @@ export interface Shop {
   port: number;
   database: Database;
   /** What all of the shop's caches have in common. */
-  cacheOptions: Pick<CacheOptions<unknown>, 'countReads' | 'onError'>;
+  cacheOptions: Pick<CacheOptions<unknown>, 'countReads' | 'timeoutMs' | 'onError'>;
 }
 
 const CUSTOMERS = 1_500;

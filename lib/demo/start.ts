@@ -11,6 +11,8 @@ import type { Logger } from '@/lib/support/log';
 export type { Demo };
 
 const WARN_EVERY_MS = 10_000;
+/** Generous: on a busy laptop a slow reply is no outage. */
+const TIMEOUT_MS = 10_000;
 
 /** Starts a small Redis of its own and a shop that uses it. */
 export async function startDemo(log: Logger): Promise<Demo> {
@@ -29,7 +31,7 @@ export async function startDemo(log: Logger): Promise<Demo> {
     connectionName: 'shop-web',
     enableAutoPipelining: true,
     maxRetriesPerRequest: 0,
-    commandTimeout: 5_000,
+    commandTimeout: TIMEOUT_MS,
   }).on('error', onError);
   const close = () => (redis.disconnect(), server.stop());
 
@@ -41,7 +43,8 @@ export async function startDemo(log: Logger): Promise<Demo> {
   }
 
   const database = createDatabase();
-  const shop = { redis, port: server.port, database, cacheOptions: { countReads: 0.05, onError } };
+  const cacheOptions = { countReads: 0.05, timeoutMs: TIMEOUT_MS, onError };
+  const shop = { redis, port: server.port, database, cacheOptions };
   const switchboard = createSwitchboard(shop, onError);
   const stopTraffic = drive(shopTraffic(shop), onError);
 

@@ -12,8 +12,8 @@ export const penetration: Incident = {
   watch: 'The hit rate falls with no more writes, and every guess reaches the database.',
   finding: 'penetration',
   remedy: 'a Bloom filter',
-  async begin({ redis, database }, remedied) {
-    const coupons = bloomFilter(redis, 'coupons', { capacity: REAL_COUPONS.length });
+  async begin({ redis, database, cacheOptions: { timeoutMs } }, remedied) {
+    const coupons = bloomFilter(redis, 'coupons', { capacity: REAL_COUPONS.length, timeoutMs });
 
     async function guess() {
       const key = `coupon:${randomInt(2 ** 40).toString(36)}`;

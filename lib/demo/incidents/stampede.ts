@@ -14,10 +14,12 @@ export const stampede: Incident = {
   watch: 'Database queries spike at every expiry, while Redis looks fine.',
   finding: null,
   remedy: 'one loader at a time',
-  async begin({ redis, database }, remedied) {
+  async begin({ redis, database, cacheOptions }, remedied) {
     const build = () => database.query(() => range(12).map(summaryOf), QUERY_MS);
+    // Uncounted, like the reads without the remedy.
+    const options = { ...cacheOptions, countReads: 0, ttlMs: TTL_MS, jitter: 0 };
     // Separate caches share nothing but Redis, as separate processes would.
-    const servers = range(WEB_SERVERS).map(() => cache(redis, { ttlMs: TTL_MS, jitter: 0 }));
+    const servers = range(WEB_SERVERS).map(() => cache(redis, options));
 
     async function visit() {
       if (remedied) await pick(servers).getOrLoad(KEY, build);

@@ -12,13 +12,13 @@ export const stuckLock: Incident = {
   watch: 'The keyspace gains a pattern of locks that never expire.',
   finding: 'stuck-lock',
   remedy: 'locks that expire',
-  async begin({ redis }, remedied) {
+  async begin({ redis, cacheOptions: { timeoutMs } }, remedied) {
     let turn = 0;
 
     // In both versions the worker dies holding the lock; only the kit's lock outlives it briefly.
     function lockAndCrash() {
       const name = NAMES[turn++ % NAMES.length]!;
-      if (remedied) return lock(redis, name, { ttlMs: 2_000, waitMs: 0 }).acquire();
+      if (remedied) return lock(redis, name, { ttlMs: 2_000, waitMs: 0, timeoutMs }).acquire();
       return redis.setnx(`lock:${name}`, randomUUID());
     }
 
