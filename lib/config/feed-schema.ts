@@ -1,10 +1,62 @@
 import { z } from 'zod';
-import { duration, name, number } from './units';
+import { boolean, duration, name, number } from './units';
 
-/** A family of feeds: the sorted sets of a target that match a pattern. */
-export const feedSchema = z.strictObject({
-  target: name,
-  pattern: z.string().trim().min(1),
-  cap: number.optional(),
-  maxAge: duration().optional(),
-});
+const YEAR_MS = 365 * 86_400_000;
+
+/** What a feed's scores mean. `auto` infers it, and never infers microseconds: a GEO score looks like one. */
+export const scoreSetting = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .pipe(
+    z.enum(['auto', 'seconds', 'milliseconds', 'microseconds', 'count'], {
+      error: 'expected auto, seconds, milliseconds, microseconds or count',
+    }),
+  );
+
+export function wholeNumber(min: number, max = 2 ** 32) {
+  return number.refine(
+    (value) => Number.isInteger(value) && value >= min && value <= max,
+    `expected a whole number from ${min} to ${max.toLocaleString('en-US')}`,
+  );
+}
+
+export const feedPattern = z
+  .string({ error: 'a pattern is required' })
+  .trim()
+  .min(1, 'a pattern is required')
+  .max(500, 'a pattern has at most 500 characters');
+
+const fields = {
+  /** `*` is exactly one segment. */
+  pattern: feedPattern,
+  /** The database in the target's URL, unless given. */
+  db: wholeNumber(0, 65_535).optional(),
+  /** How many items the application means each feed to keep. */
+  cap: wholeNumber(1).optional(),
+  maxAge: duration({ minMs: 1000, maxMs: 20 * YEAR_MS }).optional(),
+  scores: scoreSetting.default('auto'),
+  /** Opts in to a standing trim, to `cap` and `maxAge`, this often. */
+  trimEvery: duration({ minMs: 1000, maxMs: 30 * 86_400_000 }).optional(),
+  /** Accepts that reading these feeds resets their LRU ages on a server without CLIENT NO-TOUCH. */
+  allowTouch: boolean.default(false),
+};
+
+type Fields = z.output<z.ZodObject<typeof fields>>;
+
+function checkLimits({ cap, maxAge, scores }: Fields, context: z.RefinementCtx) {
+  if (cap === undefined && maxAge === undefined)
+    context.addIssue({ code: 'custom', path: ['cap'], message: 'give a cap, a maxAge or both' });
+  if (maxAge !== undefined && scores === 'count')
+    context.addIssue({ code: 'custom', path: ['maxAge'], message: 'scores that are counts have no age' });
+}
+
+/** A family of feeds as the form sends it: the sorted sets that match a pattern. */
+export const familySchema = z.strictObject(fields).superRefine(checkLimits);
+
+/** A family in the file, which also names its target. */
+export const feedSchema = z.strictObject({ target: name, ...fields }).superRefine(checkLimits);
+
+export type FamilyInput = z.input<typeof familySchema>;
+export type FamilyConfig = z.output<typeof familySchema>;
+export type FeedConfig = z.output<typeof feedSchema>;
