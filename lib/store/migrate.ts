@@ -9,8 +9,12 @@ export interface Schema {
   steps: string[];
 }
 
+export function hasTable(db: Db, name: string): boolean {
+  return db.prepare('SELECT 1 FROM sqlite_schema WHERE name = ?').get(name) !== undefined;
+}
+
 function storedVersions(db: Db): Map<string, number> {
-  if (!db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'schema_versions'").get()) return new Map();
+  if (!hasTable(db, 'schema_versions')) return new Map();
   return new Map(db.prepare<[], [string, number]>('SELECT domain, version FROM schema_versions').raw().all());
 }
 

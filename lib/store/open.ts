@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { AppError, codeOf, isAppError, messageOf } from '@/lib/support/errors';
-import { migrate, refuseNewer, type Db, type Schema } from './migrate';
+import { hasTable, migrate, refuseNewer, type Db, type Schema } from './migrate';
 import { KEY_BYTES, Secrets } from './secrets';
 
 export const DATABASE_FILE = 'cachescope.db';
@@ -37,20 +37,21 @@ function lockDirectory(dir: string): Db {
   }
 }
 
+/** A key is made only for a database that has none, so a lost one is never replaced in silence. */
 function loadSecrets(db: Db, dir: string): Secrets {
   const file = path.join(dir, KEY_FILE);
-  const check = db.prepare<[], Buffer>('SELECT sealed FROM key_check').pluck().get();
+  const check = hasTable(db, 'key_check') && db.prepare<[], Buffer>('SELECT sealed FROM key_check').pluck().get();
   if (!check && !fs.existsSync(file)) {
-    fs.writeFileSync(file, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+    fs.writeFileSync(`${file}.new`, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+    fs.renameSync(`${file}.new`, file);
   }
   try {
     const secrets = new Secrets(Buffer.from(fs.readFileSync(file, 'utf8'), 'base64'));
-    if (check) secrets.open(check);
-    else db.prepare('INSERT INTO key_check VALUES (?)').run(secrets.seal('cachescope'));
+    secrets.open(check || secrets.seal(''));
     return secrets;
   } catch (error) {
-    const cause =
-      codeOf(error) === 'ENOENT' ? 'is missing' : 'is not the key that this database was encrypted with';
+    if (codeOf(error) === 'EACCES') throw error;
+    const cause = codeOf(error) === 'ENOENT' ? 'is missing' : 'is not the key that this database was encrypted with';
     throw new AppError(
       'conflict',
       `${file} ${cause}. Restore it from a backup, or start afresh with another --data-dir. Nothing was changed.`,
@@ -81,6 +82,7 @@ export function openStore(dir: string, domainSchemas: Schema[], { shared = false
     const db = new Database(file);
     opened.unshift(db);
     refuseNewer(db, schemas);
+    const secrets = loadSecrets(db, dir);
 
     fs.chmodSync(dir, 0o700);
     // SQLite gives the -wal and -shm files the mode of the database.
@@ -91,6 +93,7 @@ export function openStore(dir: string, domainSchemas: Schema[], { shared = false
     db.pragma('cache_size = -4000');
     db.pragma('journal_size_limit = 8388608');
     migrate(db, schemas);
+    db.prepare('INSERT INTO key_check SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_check)').run(secrets.seal(''));
 
     const durably = <T>(work: () => T): T => {
       db.pragma('synchronous = FULL');
@@ -100,7 +103,7 @@ export function openStore(dir: string, domainSchemas: Schema[], { shared = false
         db.pragma('synchronous = NORMAL');
       }
     };
-    return { dir, db, secrets: loadSecrets(db, dir), durably, close };
+    return { dir, db, secrets, durably, close };
   } catch (error) {
     close();
     throw explain(error, dir);

@@ -1,0 +1,75 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { tempDir } from '@/lib/testing/temp-dir';
+import { loadConfig, parseConfig } from './load';
+import { readDuration, readSize } from './units';
+
+const parse = (text: string, env = {}) => parseConfig(text, 'c.yaml', env);
+
+test('everything is optional', () => {
+  for (const text of ['', '# nothing\n', 'targets:\npoll:\n']) {
+    expect(parse(text)).toMatchObject({ poll: { every: 5000 }, sampling: { every: 'auto' }, targets: [] });
+  }
+});
+
+test('a file with a BOM and CRLF, typed loosely, reads like a clean one', () => {
+  const dir = tempDir();
+  fs.writeFileSync(path.join(dir, 'ca.pem'), '-----BEGIN CERTIFICATE-----');
+  const text = `poll: { every: 2 S }
+sampling: { every: Off }
+targets:
+  - { name: 2024, url: " REDIS://h ", password: 007, memoryLimit: 4 GB, readOnly: Yes, tls: { ca: ca.pem } }
+rules:
+  - { name: memory-high, metric: memory_percent, above: 85%, for: 1m 30s }
+`;
+  fs.writeFileSync(path.join(dir, 'c.yaml'), `\uFEFF${text.replaceAll('\n', '\r\n')}`);
+  expect(loadConfig(path.join(dir, 'c.yaml'))).toMatchObject({
+    poll: { every: 2000 },
+    sampling: { every: 'off' },
+    targets: [{ name: '2024', password: '007', memoryLimit: 4 * 2 ** 30, readOnly: true, tls: { ca: '-----BEGIN CERTIFICATE-----' } }],
+    rules: [{ threshold: 85, forMs: 90_000 }],
+  });
+});
+
+test('a variable is a value, whatever it holds', () => {
+  fc.assert(
+    fc.property(fc.string(), (value) => {
+      const { targets } = parse('targets: [{ name: a, url: h, password: "${P}$${P}" }]', { P: value });
+      expect(targets[0]?.password).toBe(`${value}\${P}`);
+    }),
+  );
+});
+
+test.each([
+  ['poll:\n  every: 100ms', 'c.yaml, line 2: poll.every: must be at least 1s'],
+  ['poll:\n  every: 5', 'line 2: poll.every: 5 needs a unit'],
+  ['\ntargets:\n  - name: a\n    url: h\n    pasword: hunter2', 'line 5: targets[0].pasword: unknown key'],
+  ['targets:\n  - url: h', 'line 2: targets[0].name: a name is required'],
+  ['targets:\n  - { name: a, url: h }\n  - { name: a, url: i }', 'line 3: targets[1].name: "a" is used twice'],
+  ['targets:\n  - { name: a, url: h, memoryLimit: 4g }', 'is ambiguous'],
+  ['targets:\n  - { name: a, url: h, password: "${NOPE}" }', 'line 2: targets[0].password: the environment variable NOPE is not set'],
+  ['targets:\n  - { name: a, url: h, password: ${NOPE} }', 'line 2: inside { }, "${VAR}" needs quotes'],
+  ['targets:\n  - { name: a, url: h, password:hunter2 }', 'line 2: targets[0].password: needs a space'],
+  ['targets:\n  - name: a\n    password: *hunter2', 'line 3: a value starts with "*"'],
+  ['targets:\n  - name: a\n    password: !hunter2', 'line 3: a value starts with "!"'],
+  ['targets:\n  - name: a\n    password: &hunter2', 'line 3: a value starts with "&"'],
+  ['targets:\n  - name: a\n    password: "hunter2', 'line 3: a quote'],
+  ['targets:\n  - { name: a, url: "redis://:hunter2#@h" }', 'line 2: targets[0].url: the user name or password holds "#"'],
+  ['targets:\n\t- name: a', 'line 2: indent with spaces'],
+  ['targets: h', 'line 1: targets: expected a list'],
+])('%j names its cause and no secret', (text, message) => {
+  expect(() => parse(text)).toThrow(message);
+  expect(() => parse(text)).not.toThrow('hunter2');
+});
+
+test('sizes and durations read back for any amount, case and spacing', () => {
+  const spelling = (unit: string) => fc.tuple(fc.constantFrom('', ' '), fc.mixedCase(fc.constant(unit))).map((p) => p.join(''));
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 99_999 }), spelling('mb'), spelling('min'), (amount, mb, min) => {
+      expect(readSize(`${amount.toLocaleString('en-US')}${mb}`)).toBe(amount * 2 ** 20);
+      expect(readDuration(` ${amount}${min}`)).toBe(amount * 60_000);
+    }),
+  );
+});

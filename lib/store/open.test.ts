@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { tempDir } from '@/lib/testing/temp-dir';
+import { DATABASE_FILE, KEY_FILE, openStore } from './open';
+
+const V1 = { domain: 'notes', steps: ["CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"] };
+const V2 = { domain: 'notes', steps: [...V1.steps, 'ALTER TABLE notes ADD done DEFAULT 0'] };
+
+const snapshot = (dir: string) => fs.readdirSync(dir).map((name) => [name, fs.readFileSync(path.join(dir, name), 'hex')]);
+
+function storedBy(schema = V1): string {
+  const dir = path.join(tempDir(), 'data');
+  openStore(dir, [schema]).close();
+  return dir;
+}
+
+function expectRefusedUntouched(dir: string, message: string, schemas = [V1]) {
+  const before = snapshot(dir);
+  expect(() => openStore(dir, schemas)).toThrow(message);
+  expect(snapshot(dir)).toEqual(before);
+}
+
+test('older data is migrated and kept', () => {
+  const store = openStore(storedBy(V1), [V2]);
+  expect(store.db.prepare('SELECT * FROM notes').all()).toEqual([{ text: 'kept', done: 0 }]);
+  store.close();
+});
+
+test('a migration that fails leaves the old version whole', () => {
+  const dir = storedBy(V1);
+  expectRefusedUntouched(dir, 'syntax error', [{ ...V2, steps: [...V2.steps, 'NONSENSE'] }]);
+});
+
+test('data from a newer version is refused untouched', () => {
+  expectRefusedUntouched(storedBy(V2), 'newer version');
+  expectRefusedUntouched(storedBy(V1), 'newer version', []);
+});
+
+test('a directory in use is refused until its user stops', () => {
+  const dir = storedBy();
+  const first = openStore(dir, [V1]);
+  expect(() => openStore(dir, [V1])).toThrow('Another Cachescope is using');
+  first.close();
+  openStore(dir, [V1]).close();
+});
+
+test('a damaged database is refused untouched', () => {
+  const dir = storedBy();
+  fs.writeFileSync(path.join(dir, DATABASE_FILE), Buffer.alloc(100, 7), { flag: 'r+' });
+  expectRefusedUntouched(dir, 'is damaged');
+});
+
+test('a lost or wrong key is refused before anything is migrated, and never replaced', () => {
+  const dir = storedBy();
+  fs.writeFileSync(path.join(dir, KEY_FILE), Buffer.alloc(32).toString('base64'));
+  expectRefusedUntouched(dir, 'is not the key', [V2]);
+  fs.rmSync(path.join(dir, KEY_FILE));
+  expectRefusedUntouched(dir, 'is missing', [V2]);
+});
+
+test('the directory and its files are private to their owner', () => {
+  const dir = tempDir();
+  fs.chmodSync(dir, 0o755);
+  const store = openStore(dir, [V1]);
+  const open = ['.', ...fs.readdirSync(dir)].filter((name) => fs.statSync(path.join(dir, name)).mode & 0o077);
+  expect(open).toEqual([]);
+  store.close();
+});
