@@ -16,7 +16,6 @@ export function proxy(request: NextRequest) {
   ].join('; ');
 
   const headers = new Headers(request.headers);
-  headers.set('x-nonce', nonce);
   headers.set('content-security-policy', policy);
   headers.set('x-cachescope-path', request.nextUrl.pathname + request.nextUrl.search);
   const response = NextResponse.next({ request: { headers } });

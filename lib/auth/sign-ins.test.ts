@@ -5,13 +5,17 @@ import { started } from '@/lib/testing/cleanup';
 import { startTestRuntime } from '@/lib/testing/runtime';
 
 const PASSWORD = 'correct horse';
-const asBrowser = ({ headers }: { headers: Headers }) => ({ cookie: headers.get('set-cookie')!.split(';')[0]!, 'sec-fetch-site': 'same-origin' });
+const asBrowser = ({ headers }: { headers: Headers }) => ({
+  cookie: headers.get('set-cookie')!.split(';')[0]!,
+  'sec-fetch-site': 'same-origin',
+});
 
 async function withAdmin() {
   const scope = await started(startTestRuntime());
   const token = scope.runtime.signIns.linkToken;
   const reply = await scope.api('POST', '/session/setup', { token, password: PASSWORD }, {});
-  const signIn = (username: string, password: string) => scope.api('POST', '/session', { username, password }, {});
+  const signIn = (username: string, password: string) =>
+    scope.api('POST', '/session', { username, password }, {});
   const statusAs = async (headers: any) => (await scope.api('GET', '/targets', undefined, headers)).status;
   return { ...scope, token, reply, admin: asBrowser(reply), signIn, statusAs };
 }
@@ -20,10 +24,15 @@ test('the link sets the password once, and neither it nor a cookie is stored in 
   const { api, token, reply, admin, signIn, statusAs, dataDir } = await withAdmin();
   expect(reply.headers.get('set-cookie')).toMatch(/HttpOnly.*SameSite=lax/);
   expect(await statusAs(admin)).toBe(200);
-  expect((await api('POST', '/session/setup', { token, username: 'other', password: PASSWORD }, {})).status).toBe(410);
+  expect(
+    (await api('POST', '/session/setup', { token, username: 'other', password: PASSWORD }, {})).status,
+  ).toBe(410);
   expect((await api('GET', `/session/demo?token=${token}`, undefined, {})).status).toBe(404);
   expect((await signIn(' Admin ', PASSWORD)).body.user).toEqual({ name: 'admin', role: 'admin' });
-  const stored = fs.readdirSync(dataDir).map((name) => fs.readFileSync(path.join(dataDir, name), 'latin1')).join();
+  const stored = fs
+    .readdirSync(dataDir)
+    .map((name) => fs.readFileSync(path.join(dataDir, name), 'latin1'))
+    .join();
   for (const secret of [PASSWORD, admin.cookie.split('=')[1]]) expect(stored).not.toContain(secret);
   await api('DELETE', '/session', undefined, admin);
   expect(await statusAs(admin)).toBe(401);
@@ -47,7 +56,12 @@ test('a new password, a new role and removal take effect at once, and the last a
   expect((await api('PATCH', '/users/admin', { role: 'viewer' })).status).toBe(409);
   await api('DELETE', '/users/second');
   expect(await statusAs(second)).toBe(401);
-  const changed = await api('PUT', '/session/password', { current: PASSWORD, password: 'another one' }, admin);
+  const changed = await api(
+    'PUT',
+    '/session/password',
+    { current: PASSWORD, password: 'another one' },
+    admin,
+  );
   expect([await statusAs(admin), await statusAs(asBrowser(changed))]).toEqual([401, 200]);
 });
 

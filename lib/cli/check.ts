@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { loadConfig } from '@/lib/config/load';
-import { testConnection } from '@/lib/redis/test-connection';
 import { AppError } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
 import { configFlag } from './options';
@@ -16,6 +15,7 @@ async function check({ config: file }: { config: string }): Promise<void> {
   ];
   console.log(`${file} is valid: ${counts.join(', ')}.`);
 
+  const { testConnection } = await import('@/lib/redis/test-connection');
   let failed = 0;
   for (let first = 0; first < targets.length; first += AT_ONCE) {
     const batch = targets.slice(first, first + AT_ONCE);

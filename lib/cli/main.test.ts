@@ -26,15 +26,24 @@ test('bad input gives one message with its cause, and no stack trace or secret',
   await expectOneMessage(['redis://:hunter2@h'], 'unknown command');
   await expectOneMessage(['serve', '--password=hunter2'], "unknown option '--password");
   await expectOneMessage(['serve'], 'A port is a number', { CACHESCOPE_PORT: 'http' });
-  await expectOneMessage(['serve', '--config', configFile('poll:\n  evry: 1s')], 'line 2: poll.evry: unknown key');
+  await expectOneMessage(
+    ['serve', '--config', configFile('poll:\n  evry: 1s')],
+    'line 2: poll.evry: unknown key',
+  );
   await expectOneMessage(['serve', '--port', String((await started(startServer())).port)], 'is in use');
 });
 
 test('check tries each target, and fails if one does', async () => {
   const server = await started(startServer({ requirepass: 'hunter2' }));
   const file = configFile(`targets: [{ name: shop, url: "${server.url}", password: "\${P}" }]`);
-  expect(await runCli(['check', '--config', file], { P: 'hunter2' })).toMatchObject({ code: 0, stdout: expect.stringMatching(/ok +shop/) });
-  expect(await runCli(['check', '--config', file], { P: 'no' })).toMatchObject({ code: 1, stdout: expect.stringContaining('shop: Sign in') });
+  expect(await runCli(['check', '--config', file], { P: 'hunter2' })).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/ok +shop/),
+  });
+  expect(await runCli(['check', '--config', file], { P: 'no' })).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('shop: Sign in'),
+  });
 });
 
 test('serve collects with no browser, keeps its directory to itself, and keeps history through kill -9', async () => {
@@ -42,11 +51,17 @@ test('serve collects with no browser, keeps its directory to itself, and keeps h
   const options = { env: { REDIS_URL: server.url }, dataDir: tempDir() };
   const app = await started(startApp(options));
   const series = `/targets/127.0.0.1-${server.port}/series?metrics=keys`;
-  await expectOneMessage(['serve', '--data-dir', app.dataDir, '--port', String(await getPort())], 'Another Cachescope');
+  await expectOneMessage(
+    ['serve', '--data-dir', app.dataDir, '--port', String(await getPort())],
+    'Another Cachescope',
+  );
   expect((await app.api('GET', '/api/health', undefined, {})).status).toBe(200);
 
   await app.api('POST', '/users', { name: 'ops', role: 'admin', password: 'forgotten' });
-  const password = (await runCli(['reset-password', 'ops', '--data-dir', app.dataDir])).stdout.trim().split(/\s/).at(-1);
+  const password = (await runCli(['reset-password', 'ops', '--data-dir', app.dataDir])).stdout
+    .trim()
+    .split(/\s/)
+    .at(-1);
   expect((await app.api('POST', '/session', { username: 'ops', password }, {})).status).toBe(200);
 
   const seen = await until('three polls', async () => {
@@ -60,14 +75,21 @@ test('serve collects with no browser, keeps its directory to itself, and keeps h
   expect(await again.stop('SIGTERM')).toMatchObject({ code: 0, stderr: '' });
 });
 
-test.each(['SIGINT', 'SIGKILL'] as const)('the demo leaves no server behind after %s, and no data of yours is touched', async (signal) => {
-  const [dataDir, scratch] = [tempDir(), tempDir()];
-  const app = await started(startApp({ demo: true, env: { CACHESCOPE_DATA_DIR: dataDir, TMPDIR: scratch } }));
-  const { url } = (await app.api('GET', '/targets/shop')).body;
-  const check = ['check', '--config', configFile(`targets: [{ name: shop, url: "${url}" }]`)];
-  expect((await fetch(app.link, { redirect: 'manual' })).headers.get('set-cookie')).toContain('cachescope_');
-  await app.stop(signal);
-  await expect.poll(async () => (await runCli(check)).stdout).toContain('Connection refused');
-  expect(fs.readdirSync(dataDir)).toEqual([]);
-  if (signal === 'SIGINT') expect(fs.readdirSync(scratch)).toEqual([]);
-});
+test.each(['SIGINT', 'SIGKILL'] as const)(
+  'the demo leaves no server behind after %s, and no data of yours is touched',
+  async (signal) => {
+    const [dataDir, scratch] = [tempDir(), tempDir()];
+    const app = await started(
+      startApp({ demo: true, env: { CACHESCOPE_DATA_DIR: dataDir, TMPDIR: scratch } }),
+    );
+    const { url } = (await app.api('GET', '/targets/shop')).body;
+    const check = ['check', '--config', configFile(`targets: [{ name: shop, url: "${url}" }]`)];
+    expect((await fetch(app.link, { redirect: 'manual' })).headers.get('set-cookie')).toContain(
+      'cachescope_',
+    );
+    await app.stop(signal);
+    await expect.poll(async () => (await runCli(check)).stdout).toContain('Connection refused');
+    expect(fs.readdirSync(dataDir)).toEqual([]);
+    if (signal === 'SIGINT') expect(fs.readdirSync(scratch)).toEqual([]);
+  },
+);

@@ -1,10 +1,12 @@
 import { Command } from 'commander';
 import { isAppError } from '@/lib/support/errors';
 import { version } from '../../package.json';
+import { addBackup } from './backup';
 import { addCheck } from './check';
 import { addResetPassword } from './reset-password';
 import { addDemo, addServe } from './serve';
 
+// Each command imports its heavy code when it runs. `serve` lives on in this process, and would keep all of it in memory.
 export async function main(args: string[]): Promise<void> {
   const program = new Command('cachescope')
     .description('A dashboard for people on call for a Redis or Valkey cache')
@@ -16,7 +18,7 @@ export async function main(args: string[]): Promise<void> {
           text.replace(/^error:/, 'cachescope:').replace(/(?<=:\/\/|')[^'\s]*@|(?<=--[\w-]+=)[^']*/g, '…'),
         ),
     });
-  for (const add of [addServe, addDemo, addCheck, addResetPassword]) add(program);
+  for (const add of [addServe, addDemo, addCheck, addResetPassword, addBackup]) add(program);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

@@ -1,25 +1,14 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Command } from 'commander';
-import { Audit } from '@/lib/auth/audit';
+import { Audit, auditSchema } from '@/lib/auth/audit';
+import { authSchema } from '@/lib/auth/schemas';
 import { newToken } from '@/lib/auth/secret-token';
 import { Users } from '@/lib/auth/users';
+import { openBeside } from '@/lib/store/open';
 import { AppError } from '@/lib/support/errors';
 import { dataDirFlag } from './options';
 
 async function resetPassword(name: string, { dataDir }: { dataDir: string }): Promise<void> {
-  // Loaded only here, because the other commands would carry a second copy of the server's code for nothing.
-  const [{ SCHEMAS }, { DATABASE_FILE, openStore }] = await Promise.all([
-    import('@/lib/runtime/runtime'),
-    import('@/lib/store/open'),
-  ]);
-  if (!fs.existsSync(path.join(dataDir, DATABASE_FILE))) {
-    throw new AppError(
-      'not_found',
-      `There is no Cachescope data in ${dataDir}. Give its place with --data-dir.`,
-    );
-  }
-  const { db, close } = openStore(dataDir, SCHEMAS, { shared: true });
+  const db = openBeside(dataDir, [authSchema, auditSchema]);
   try {
     const users = new Users(db, new Audit(db));
     if (users.list().length === 0) {
@@ -32,7 +21,7 @@ async function resetPassword(name: string, { dataDir }: { dataDir: string }): Pr
     const user = await users.update({ name: 'command line' }, name.trim(), { password });
     console.log(`${user.name} has been signed out everywhere. The new password is:\n\n  ${password}\n`);
   } finally {
-    close();
+    db.close();
   }
 }
 

@@ -28,7 +28,15 @@ rules:
   expect(loadConfig(path.join(dir, 'c.yaml'))).toMatchObject({
     poll: { every: 2000 },
     sampling: { every: 'off' },
-    targets: [{ name: '2024', password: '007', memoryLimit: 4 * 2 ** 30, readOnly: true, tls: { ca: '-----BEGIN CERTIFICATE-----' } }],
+    targets: [
+      {
+        name: '2024',
+        password: '007',
+        memoryLimit: 4 * 2 ** 30,
+        readOnly: true,
+        tls: { ca: '-----BEGIN CERTIFICATE-----' },
+      },
+    ],
     rules: [{ threshold: 85, forMs: 90_000 }],
   });
 });
@@ -47,16 +55,25 @@ test.each([
   ['poll:\n  every: 5', 'line 2: poll.every: 5 needs a unit'],
   ['\ntargets:\n  - name: a\n    url: h\n    pasword: hunter2', 'line 5: targets[0].pasword: unknown key'],
   ['targets:\n  - url: h', 'line 2: targets[0].name: a name is required'],
-  ['targets:\n  - { name: a, url: h }\n  - { name: a, url: i }', 'line 3: targets[1].name: "a" is used twice'],
+  [
+    'targets:\n  - { name: a, url: h }\n  - { name: a, url: i }',
+    'line 3: targets[1].name: "a" is used twice',
+  ],
   ['targets:\n  - { name: a, url: h, memoryLimit: 4g }', 'is ambiguous'],
-  ['targets:\n  - { name: a, url: h, password: "${NOPE}" }', 'line 2: targets[0].password: the environment variable NOPE is not set'],
+  [
+    'targets:\n  - { name: a, url: h, password: "${NOPE}" }',
+    'line 2: targets[0].password: the environment variable NOPE is not set',
+  ],
   ['targets:\n  - { name: a, url: h, password: ${NOPE} }', 'line 2: inside { }, "${VAR}" needs quotes'],
   ['targets:\n  - { name: a, url: h, password:hunter2 }', 'line 2: targets[0].password: needs a space'],
   ['targets:\n  - name: a\n    password: *hunter2', 'line 3: a value starts with "*"'],
   ['targets:\n  - name: a\n    password: !hunter2', 'line 3: a value starts with "!"'],
   ['targets:\n  - name: a\n    password: &hunter2', 'line 3: a value starts with "&"'],
   ['targets:\n  - name: a\n    password: "hunter2', 'line 3: a quote'],
-  ['targets:\n  - { name: a, url: "redis://:hunter2#@h" }', 'line 2: targets[0].url: the user name or password holds "#"'],
+  [
+    'targets:\n  - { name: a, url: "redis://:hunter2#@h" }',
+    'line 2: targets[0].url: the user name or password holds "#"',
+  ],
   ['targets:\n\t- name: a', 'line 2: indent with spaces'],
   ['targets: h', 'line 1: targets: expected a list'],
 ])('%j names its cause and no secret', (text, message) => {
@@ -65,7 +82,8 @@ test.each([
 });
 
 test('sizes and durations read back for any amount, case and spacing', () => {
-  const spelling = (unit: string) => fc.tuple(fc.constantFrom('', ' '), fc.mixedCase(fc.constant(unit))).map((p) => p.join(''));
+  const spelling = (unit: string) =>
+    fc.tuple(fc.constantFrom('', ' '), fc.mixedCase(fc.constant(unit))).map((p) => p.join(''));
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 99_999 }), spelling('mb'), spelling('min'), (amount, mb, min) => {
       expect(readSize(`${amount.toLocaleString('en-US')}${mb}`)).toBe(amount * 2 ** 20);

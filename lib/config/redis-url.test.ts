@@ -38,7 +38,9 @@ test('any percent-encoded user and password come back unchanged', () => {
   const text = fc.string({ unit: 'grapheme', minLength: 1 });
   fc.assert(
     fc.property(text, text, (username, password) => {
-      const url = parseRedisUrl(`redis://${encodeURIComponent(username)}:${encodeURIComponent(password)}@h:1/2`);
+      const url = parseRedisUrl(
+        `redis://${encodeURIComponent(username)}:${encodeURIComponent(password)}@h:1/2`,
+      );
       expect(url).toMatchObject({ username, password, endpoints: [{ host: 'h', port: 1 }], db: 2 });
     }),
   );

@@ -9,8 +9,6 @@ export interface PageVisit {
   demo: boolean;
   /** No admin exists yet: the link printed at the start makes one. */
   setupNeeded: boolean;
-  /** For an inline script, under the content security policy. */
-  nonce: string | undefined;
 }
 
 export async function pageVisit(): Promise<PageVisit> {
@@ -20,7 +18,6 @@ export async function pageVisit(): Promise<PageVisit> {
     user: identify(runtime, given),
     demo: runtime.options.demo,
     setupNeeded: runtime.signIns.linkToken !== null && !runtime.options.demo,
-    nonce: given.get('x-nonce') ?? undefined,
   };
 }
 

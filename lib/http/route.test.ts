@@ -26,15 +26,26 @@ beforeAll(async () => {
   for (const route of ROUTES) {
     for (const [method, handler] of Object.entries(await route.load())) {
       if (typeof handler !== 'function') continue;
-      calls.push({ name: `${method} ${route.path}`, method, path: route.path.replace(/\[.*?\]/g, 'x'), role: handler.spec?.role });
+      calls.push({
+        name: `${method} ${route.path}`,
+        method,
+        path: route.path.replace(/\[.*?\]/g, 'x'),
+        role: handler.spec?.role,
+      });
     }
   }
   return scope.stop;
 });
 
-async function callsWhere(headers: Record<string, string>, keep: (status: number) => boolean, among = calls, body?: string) {
+async function callsWhere(
+  headers: Record<string, string>,
+  keep: (status: number) => boolean,
+  among = calls,
+  body?: string,
+) {
   const found = [];
-  for (const { name, method, path } of among) if (keep((await scope.api(method, path, body, headers)).status)) found.push(name);
+  for (const { name, method, path } of among)
+    if (keep((await scope.api(method, path, body, headers)).status)) found.push(name);
   return found.sort();
 }
 const writes = () => calls.filter(({ method, name }) => method !== 'GET' && !name.includes('...'));
@@ -50,7 +61,9 @@ test('a viewer changes nothing, and reads no key, user or setting', async () => 
   const viewer = await asViewer(scope.api);
   const allowed = await callsWhere(viewer, (status) => status !== 403, writes());
   expect(allowed.filter((name) => !OPEN.includes(name))).toEqual(VIEWER_WRITES);
-  const secret = calls.filter(({ path }) => /\/(keys?|feed|trims|users|tokens|audit|settings)(\/|$)/.test(path));
+  const secret = calls.filter(({ path }) =>
+    /\/(keys?|feed|trims|users|tokens|audit|settings)(\/|$)/.test(path),
+  );
   expect(await callsWhere(viewer, (status) => status !== 403, secret)).toEqual([]);
 });
 
@@ -65,14 +78,22 @@ test.each([
 });
 
 test('a write from our own page passes', async () => {
-  expect((await scope.api('POST', '/tokens', { name: 'a' }, { cookie, origin: 'http://127.0.0.1:3000' })).status).toBe(201);
+  expect(
+    (await scope.api('POST', '/tokens', { name: 'a' }, { cookie, origin: 'http://127.0.0.1:3000' })).status,
+  ).toBe(201);
 });
 
 test('every write refuses a body past the limit, also one that never ends', async () => {
   const headers = { cookie, 'sec-fetch-site': 'same-origin' };
-  expect(await callsWhere(headers, (status) => status !== 413, writes(), 'x'.repeat(MAX_BODY_BYTES + 1))).toEqual([]);
+  expect(
+    await callsWhere(headers, (status) => status !== 413, writes(), 'x'.repeat(MAX_BODY_BYTES + 1)),
+  ).toEqual([]);
   const body = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(65_536)) });
-  const endless = new Request('http://127.0.0.1:3000/api/v1/session', { method: 'POST', body, duplex: 'half' } as any);
+  const endless = new Request('http://127.0.0.1:3000/api/v1/session', {
+    method: 'POST',
+    body,
+    duplex: 'half',
+  } as any);
   expect((await dispatch(endless)).status).toBe(413);
 });
 
@@ -80,7 +101,14 @@ test('errors have one form, name the field, and do not quote the body', async ()
   expect((await scope.api('POST', '/targets', '{"password":"hunter2"')).body).toEqual({
     error: { code: 'invalid', message: 'The request body is not valid JSON.' },
   });
-  expect((await scope.api('POST', '/targets', { name: 'a', url: 'h', port: 1 })).body.error.fields).toEqual({ port: 'unknown key' });
-  expect(await scope.api('GET', '/nothing')).toMatchObject({ status: 404, body: { error: { code: 'not_found' } } });
-  expect((await scope.api('GET', '/targets/a/series?metrics=hits')).body.error.message).toContain('no metric named "hits"');
+  expect((await scope.api('POST', '/targets', { name: 'a', url: 'h', port: 1 })).body.error.fields).toEqual({
+    port: 'unknown key',
+  });
+  expect(await scope.api('GET', '/nothing')).toMatchObject({
+    status: 404,
+    body: { error: { code: 'not_found' } },
+  });
+  expect((await scope.api('GET', '/targets/a/series?metrics=hits')).body.error.message).toContain(
+    'no metric named "hits"',
+  );
 });

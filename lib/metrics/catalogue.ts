@@ -22,7 +22,7 @@ interface Row {
 }
 
 type Maybe = number | null | undefined;
-const share = (part: Maybe, total: Maybe) => (part == null || !total ? null : (100 * part) / total);
+const share = (part: Maybe, total: Maybe) => (part == null || !total ? null : 100 * (part / total));
 const sum = (a: Maybe, b: Maybe) => (a == null || b == null ? null : a + b);
 const flag = (isSet: boolean | null) => (isSet === null ? null : Number(isSet));
 

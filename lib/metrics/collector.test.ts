@@ -7,9 +7,11 @@ import { until } from '@/lib/testing/until';
 
 async function watch(url: string, more = {}) {
   const scope = await started(startTestRuntime({ targets: [{ name: 't', url, ...more }] }));
-  const series = async (metrics: string) => (await scope.api('GET', `/targets/t/series?metrics=${metrics}`)).body;
+  const series = async (metrics: string) =>
+    (await scope.api('GET', `/targets/t/series?metrics=${metrics}`)).body;
   const untilRates = () => scope.untilTarget('t', ({ current }) => current.ops_per_sec !== null);
-  const untilDown = (cause: RegExp) => scope.untilTarget('t', ({ status, error }) => status === 'down' && cause.test(error!));
+  const untilDown = (cause: RegExp) =>
+    scope.untilTarget('t', ({ status, error }) => status === 'down' && cause.test(error!));
   return { ...scope, series, untilRates, untilDown };
 }
 
@@ -19,11 +21,17 @@ test('an idle server shows no operations, traffic or hit rate, on one connection
   await scope.untilRates();
   await scope.api('POST', '/targets/t/features');
   await scope.nextPolls('t', 3);
-  const { series } = await scope.series('ops_per_sec,lookups_per_sec,hit_percent,connections_per_sec,connected_clients');
-  for (const name of ['ops_per_sec', 'lookups_per_sec', 'connections_per_sec']) expect(new Set(series[name])).toEqual(new Set([null, 0]));
+  const { series } = await scope.series(
+    'ops_per_sec,lookups_per_sec,hit_percent,connections_per_sec,connected_clients',
+  );
+  for (const name of ['ops_per_sec', 'lookups_per_sec', 'connections_per_sec'])
+    expect(new Set(series[name])).toEqual(new Set([null, 0]));
   expect(new Set(series.hit_percent)).toEqual(new Set([null]));
   expect(new Set(series.connected_clients)).toEqual(new Set([2]));
-  expect(scope.runtime.collector.get('t').state.current).toMatchObject({ net_in_bytes_per_sec: 0, net_out_bytes_per_sec: 0 });
+  expect(scope.runtime.collector.get('t').state.current).toMatchObject({
+    net_in_bytes_per_sec: 0,
+    net_out_bytes_per_sec: 0,
+  });
 });
 
 test('a reset, a change of limit and a restart are marked, and leave gaps instead of spikes', async () => {
@@ -72,7 +80,13 @@ test('a busy server says so, and recovers', async () => {
 });
 
 test('a loading server says so, and recovers', async () => {
-  const server = await started(startServer({ 'key-load-delay': 1000, 'loading-process-events-interval-bytes': 1024, ...(await debugAllowed()) }));
+  const server = await started(
+    startServer({
+      'key-load-delay': 1000,
+      'loading-process-events-interval-bytes': 1024,
+      ...(await debugAllowed()),
+    }),
+  );
   await server.client.eval("for i = 1, 1500 do redis.call('SET', i, string.rep(i, 30)) end", 0);
   await server.client.config('SET', 'rdbcompression', 'no');
   const scope = await watch(server.url);
@@ -86,7 +100,9 @@ test('a loading server says so, and recovers', async () => {
 /** Redis 7 put DEBUG behind a setting that Redis 6 does not know. */
 async function debugAllowed() {
   const { client } = await started(startServer());
-  return ((await client.config('GET', 'enable-debug-command')) as string[]).length > 0 ? { 'enable-debug-command': 'yes' } : {};
+  return ((await client.config('GET', 'enable-debug-command')) as string[]).length > 0
+    ? { 'enable-debug-command': 'yes' }
+    : {};
 }
 
 test('a server at maxclients says so, and recovers', async () => {
@@ -101,7 +117,11 @@ test('a changed password says so, and is not tried at every poll', async () => {
   const server = await started(startServer({ requirepass: 'old' }));
   const scope = await watch(server.url, { password: 'old' });
   await scope.untilRates();
-  await server.client.multi().config('SET', 'requirepass', 'new').call('CLIENT', 'KILL', 'TYPE', 'normal').exec();
+  await server.client
+    .multi()
+    .config('SET', 'requirepass', 'new')
+    .call('CLIENT', 'KILL', 'TYPE', 'normal')
+    .exec();
   await scope.untilDown(/refused the user name or password/);
   const connections = await infoNumber(server.client, 'total_connections_received');
   await scope.nextPolls('t', 3);
@@ -113,7 +133,12 @@ test('a changed password says so, and is not tried at every poll', async () => {
 test('a connection cut in the middle of a reply costs one poll', async () => {
   const server = await started(startServer());
   let cuts = 0;
-  const relay = await started(startRelay({ port: () => server.port, cut: (chunk) => (cuts > 0 && cuts-- ? chunk.subarray(0, 99) : undefined) }));
+  const relay = await started(
+    startRelay({
+      port: () => server.port,
+      cut: (chunk) => (cuts > 0 && cuts-- ? chunk.subarray(0, 99) : undefined),
+    }),
+  );
   const scope = await watch(relay.url);
   await scope.untilRates();
   cuts = 1;
@@ -128,7 +153,10 @@ test('a connection that the server closes between polls leaves the rates exact',
   await scope.untilRates();
   await scope.nextPolls('t');
   await server.client.call('CLIENT', 'KILL', 'TYPE', 'normal');
-  await until('a new connection', () => scope.runtime.collector.get('t').redis.nodes()[0]!.ledger.usage.connections === 2);
+  await until(
+    'a new connection',
+    () => scope.runtime.collector.get('t').redis.nodes()[0]!.ledger.usage.connections === 2,
+  );
   await scope.nextPolls('t', 2);
   expect(Math.max(...(await scope.series('connections_per_sec')).series.connections_per_sec)).toBe(0);
 });

@@ -1,6 +1,5 @@
 import type { MetricName } from './catalogue';
-import type { History } from './history/history';
-import type { Columns, TargetState } from './types';
+import type { TargetState } from './types';
 
 const HEADLINE = [
   'memory_percent',
@@ -8,26 +7,25 @@ const HEADLINE = [
   'hit_percent',
   'evictions_per_sec',
   'ops_per_sec',
-  'connected_clients',
-  'keys',
+  'oom_errors_per_sec',
+  'rejected_connections_per_sec',
+  'aof_failed',
+  'rdb_failed',
+  'replica_link_down',
+  'clients_percent',
+  'cpu_percent',
 ] as const satisfies MetricName[];
-const SPARKLINE_POLLS = 60;
 
 export type BriefTarget = Omit<TargetState, 'nodes' | 'current'> & {
   nodeCount: number;
   current: Record<(typeof HEADLINE)[number], number | null>;
 };
 
-export interface Sparklines {
-  t: number[];
-  series: Columns;
-}
-
 /** A state is replaced at every poll, so whatever is made from it is made once however many people look. */
-function oncePerPoll<T, A extends unknown[]>(make: (state: TargetState, ...args: A) => T) {
+function oncePerPoll<T>(make: (state: TargetState) => T) {
   const made = new WeakMap<TargetState, T>();
-  return (state: TargetState, ...args: A): T => {
-    if (!made.has(state)) made.set(state, make(state, ...args));
+  return (state: TargetState): T => {
+    if (!made.has(state)) made.set(state, make(state));
     return made.get(state) as T;
   };
 }
@@ -38,18 +36,7 @@ const briefJson = oncePerPoll(({ nodes, current, ...rest }) => {
 });
 const fullJson = oncePerPoll((state) => JSON.stringify(state));
 
-/** `{targets: [...]}`. The brief form, for a fleet's overview, is a tenth of the size. */
+/** `{targets: [...]}`. The brief form, for a fleet's overview, is a fifth of the size. */
 export function targetListJson(states: TargetState[], brief: boolean): string {
   return `{"targets":[${states.map((state) => (brief ? briefJson : fullJson)(state)).join(',')}]}`;
 }
-
-export const sparklinesOf = oncePerPoll((state, history: History): Sparklines => {
-  const to = state.at ?? Date.now();
-  const { t, series } = history.query({
-    target: state.name,
-    metrics: [...HEADLINE],
-    from: to - SPARKLINE_POLLS * state.pollMs,
-    to,
-  });
-  return { t, series };
-});

@@ -5,7 +5,10 @@ import { Ledger } from '@/lib/redis/ledger';
 import { combine } from './combine';
 import { sampleNode, SHIFTING_NODES, type Baseline } from './sample-node';
 
-const lines = (fields: object) => Object.entries(fields).map(([name, value]) => `${name}:${value}\r\n`).join('');
+const lines = (fields: object) =>
+  Object.entries(fields)
+    .map(([name, value]) => `${name}:${value}\r\n`)
+    .join('');
 
 const reply = (text: string, second = 0, own = {}) => ({
   info: new Info(text),
@@ -45,7 +48,15 @@ describe('one reply', () => {
   });
 
   test('any text gives numbers or null', () => {
-    const name = fc.constantFrom('used_memory', 'maxmemory', 'db0', 'db7', 'errorstat_OOM', 'keyspace_hits', 'maxclients');
+    const name = fc.constantFrom(
+      'used_memory',
+      'maxmemory',
+      'db0',
+      'db7',
+      'errorstat_OOM',
+      'keyspace_hits',
+      'maxclients',
+    );
     const value = fc.oneof(fc.string(), fc.constantFrom('-1', '0', '1e999', 'keys=x', 'keys=2,expires='));
     const fields = fc.dictionary(name, value);
     fc.assert(
@@ -56,7 +67,9 @@ describe('one reply', () => {
   });
 
   test('keyspace fields are read by name, in any database', () => {
-    expect(once('# Keyspace\ndb3:expires=1,keys=5,avg_ttl=0,subexpiry=2\ndb12:keys=2,expires=2\n')).toMatchObject({
+    expect(
+      once('# Keyspace\ndb3:expires=1,keys=5,avg_ttl=0,subexpiry=2\ndb12:keys=2,expires=2\n'),
+    ).toMatchObject({
       keys: 7,
       keys_with_ttl: 3,
       keys_without_ttl: 4,
@@ -89,14 +102,23 @@ describe('one reply', () => {
 });
 
 describe('rates', () => {
-  const server = (hits: number, more = {}) => ({ run_id: 'a', uptime_in_seconds: 900, keyspace_hits: hits, keyspace_misses: 0, ...more });
+  const server = (hits: number, more = {}) => ({
+    run_id: 'a',
+    uptime_in_seconds: 900,
+    keyspace_hits: hits,
+    keyspace_misses: 0,
+    ...more,
+  });
 
   test('are the change in a counter less our own share', () => {
     const count = fc.nat(1e9);
     fc.assert(
       fc.property(count, count, count, fc.integer({ min: 1, max: 600 }), (start, theirs, ours, seconds) => {
         const { baseline } = sampleNode(null, reply(lines(server(start))));
-        const { values } = sampleNode(baseline, reply(lines(server(start + theirs + ours)), seconds, { hits: ours }));
+        const { values } = sampleNode(
+          baseline,
+          reply(lines(server(start + theirs + ours)), seconds, { hits: ours }),
+        );
         expect(values.hits_per_sec).toBe(theirs / seconds);
         expect(values.hit_percent).toBe(theirs === 0 ? null : 100);
       }),
@@ -105,16 +127,26 @@ describe('rates', () => {
 
   test.each([
     ['a counter falls', server(5), 'reset'],
-    ['the run id changes, though the counters have caught up', server(9e6, { run_id: 'b', uptime_in_seconds: 1 }), 'restart'],
+    [
+      'the run id changes, though the counters have caught up',
+      server(9e6, { run_id: 'b', uptime_in_seconds: 1 }),
+      'restart',
+    ],
     ['a long-running server takes over the address', server(9e6, { run_id: 'b' }), 'failover'],
   ])('leave a gap and a marker when %s', (_, second, kind) => {
-    const [, during, after] = polls(server(100), second, { ...second, keyspace_hits: second.keyspace_hits + 7 });
+    const [, during, after] = polls(server(100), second, {
+      ...second,
+      keyspace_hits: second.keyspace_hits + 7,
+    });
     expect(during).toMatchObject({ values: { hits_per_sec: null }, changes: [{ kind }] });
     expect(after).toMatchObject({ values: { hits_per_sec: 7 }, changes: [] });
   });
 
   test('notice the restart of a server that has no run id', () => {
-    const [, sample] = polls({ uptime_in_seconds: 50, keyspace_hits: 1 }, { uptime_in_seconds: 1, keyspace_hits: 900 });
+    const [, sample] = polls(
+      { uptime_in_seconds: 50, keyspace_hits: 1 },
+      { uptime_in_seconds: 1, keyspace_hits: 900 },
+    );
     expect(sample).toMatchObject({ values: { hits_per_sec: null }, changes: [{ kind: 'restart' }] });
   });
 
@@ -127,7 +159,10 @@ describe('rates', () => {
   });
 
   test('use the names of servers that imitate Redis', () => {
-    const [, sample] = polls({ total_found: 0, total_notfound: 0, oom_rejections: 0 }, { total_found: 3, total_notfound: 1, oom_rejections: 2 });
+    const [, sample] = polls(
+      { total_found: 0, total_notfound: 0, oom_rejections: 0 },
+      { total_found: 3, total_notfound: 1, oom_rejections: 2 },
+    );
     expect(sample?.values).toMatchObject({ hit_percent: 75, oom_errors_per_sec: 2, evictions_per_sec: null });
   });
 
@@ -139,11 +174,21 @@ describe('rates', () => {
 
 test('nodes combine: sums over primaries, lookups over all, the worst percentage, the ratio of the sums', () => {
   const node = (hits: number, misses: number, used: number) =>
-    polls({ keyspace_hits: 0, keyspace_misses: 0 }, { keyspace_hits: hits, keyspace_misses: misses, used_memory: used, maxmemory: 100, db0: 'keys=5' })[1]!.values;
+    polls(
+      { keyspace_hits: 0, keyspace_misses: 0 },
+      { keyspace_hits: hits, keyspace_misses: misses, used_memory: used, maxmemory: 100, db0: 'keys=5' },
+    )[1]!.values;
   const parts = [
     { values: node(90, 0, 10), isPrimary: true },
     { values: node(0, 5, 95), isPrimary: true },
     { values: node(0, 5, 10), isPrimary: false },
   ];
-  expect(combine(parts)).toMatchObject({ keys: 10, used_memory: 105, memory_limit: 200, memory_percent: 95, lookups_per_sec: 100, hit_percent: 90 });
+  expect(combine(parts)).toMatchObject({
+    keys: 10,
+    used_memory: 105,
+    memory_limit: 200,
+    memory_percent: 95,
+    lookups_per_sec: 100,
+    hit_percent: 90,
+  });
 });

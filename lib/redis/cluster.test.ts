@@ -12,7 +12,8 @@ const range = (count: number) => Array.from({ length: count }, (_, i) => i);
 
 async function watch(url: string, more = {}, pollMs = 400) {
   const scope = await started(startTestRuntime({ targets: [{ name: 't', url, ...more }] }, { pollMs }));
-  const series = async (query = '') => (await scope.api('GET', `/targets/t/series?points=5000&${query}`)).body;
+  const series = async (query = '') =>
+    (await scope.api('GET', `/targets/t/series?points=5000&${query}`)).body;
   return { ...scope, series };
 }
 
@@ -28,17 +29,33 @@ test('CLUSTER NODES is read with IPv6, host names, moving slots and nodes that a
     'seed',
   );
   expect(nodes).toMatchObject([
-    { host: 'seed', port: 7000, myself: true, slots: [[0, 99], [200, 200]] },
+    {
+      host: 'seed',
+      port: 7000,
+      myself: true,
+      slots: [
+        [0, 99],
+        [200, 200],
+      ],
+    },
     { host: '2001:db8::7', port: 7001, hostname: 'b.example', role: 'replica', primaryId: 'a' },
     { host: '10.0.0.3', hostname: undefined, slots: [] },
   ]);
 });
 
 test('three primaries with replicas: true totals, then a killed primary and its successor', async () => {
-  const cluster = await started(startCluster({ withReplicas: true, config: { 'maxmemory-policy': 'allkeys-lru', 'repl-backlog-size': '16kb' } }));
+  const cluster = await started(
+    startCluster({
+      withReplicas: true,
+      config: { 'maxmemory-policy': 'allkeys-lru', 'repl-backlog-size': '16kb' },
+    }),
+  );
   const { client, primaries, replicas } = cluster;
   const scope = await watch(replicas[1]!.url);
-  const first = await scope.untilTarget('t', ({ current, partial }) => current.ops_per_sec !== null && !partial);
+  const first = await scope.untilTarget(
+    't',
+    ({ current, partial }) => current.ops_per_sec !== null && !partial,
+  );
   expect(first.topology).toBe('cluster');
   expect(first.nodes.map(({ address, role }) => `${address} ${role}`).sort()).toEqual(
     [...primaries.map((n) => `${n.address} primary`), ...replicas.map((n) => `${n.address} replica`)].sort(),
@@ -59,7 +76,10 @@ test('three primaries with replicas: true totals, then a killed primary and its 
   expect((await scope.nextPolls('t', 2))[1]!.current.keys).toBe(keys);
   const charted = await scope.series();
   // Exact per node; the area under a line also depends on how promptly a loaded machine stamps each poll.
-  expect((100 * areaUnder(charted, 'hits_per_sec')) / areaUnder(charted, 'lookups_per_sec')).toBeCloseTo(75, -1);
+  expect((100 * areaUnder(charted, 'hits_per_sec')) / areaUnder(charted, 'lookups_per_sec')).toBeCloseTo(
+    75,
+    -1,
+  );
   expect(areaUnder(charted, 'evictions_per_sec') / (3000 - keys)).toBeCloseTo(1, 0);
   const own = await scope.series(`node=${primaries[1]!.address}`);
   expect(own.series.keys.at(-1)).toBe(await primaries[1]!.client.dbsize());
@@ -68,11 +88,21 @@ test('three primaries with replicas: true totals, then a killed primary and its 
   const from = Date.now();
   await primaries[0]!.stop();
   const [, noticed] = await scope.nextPolls('t', 2);
-  expect(noticed).toMatchObject({ status: 'degraded', partial: true, error: expect.stringContaining(primaries[0]!.address) });
-  await scope.untilTarget('t', ({ nodes, current }) => nodes.find((n) => n.address === replicas[0]!.address)?.slots && current.keys === keys);
+  expect(noticed).toMatchObject({
+    status: 'degraded',
+    partial: true,
+    error: expect.stringContaining(primaries[0]!.address),
+  });
+  await scope.untilTarget(
+    't',
+    ({ nodes, current }) =>
+      nodes.find((n) => n.address === replicas[0]!.address)?.slots && current.keys === keys,
+  );
   const after = await scope.series(`from=${from}`);
   expect(Math.max(...after.series.keys)).toBe(keys);
-  expect(after.markers).toContainEqual(expect.objectContaining({ kind: 'failover', node: replicas[0]!.address }));
+  expect(after.markers).toContainEqual(
+    expect.objectContaining({ kind: 'failover', node: replicas[0]!.address }),
+  );
 });
 
 test('resharding counts no key twice, and a key is found while its slot moves', async () => {
@@ -83,13 +113,19 @@ test('resharding counts no key twice, and a key is found while its slot moves', 
   await scope.untilTarget('t');
   const { redis } = scope.runtime.collector.get('t');
   const check = async () => {
-    const read = (name: string) => redis.withKey(name, (link, options) => link.call(0, ['GET', name], options));
+    const read = (name: string) =>
+      redis.withKey(name, (link, options) => link.call(0, ['GET', name], options));
     expect((await Promise.all(names.map(read))).map(String)).toEqual(names);
     const states = await scope.nextPolls('t', 3);
     expect(states.at(-1)!.current).toMatchObject({ keys: 200, lookups_per_sec: 0 });
   };
   const from = ownerOf('tag');
-  await moveSlot(calculateSlot('tag'), from, primaries.find((node) => node !== from)!, check);
+  await moveSlot(
+    calculateSlot('tag'),
+    from,
+    primaries.find((node) => node !== from)!,
+    check,
+  );
   await check();
 });
 
@@ -103,11 +139,21 @@ test('a node that announces an unreachable address leaves the totals partial, un
   await expect.poll(() => seed.client.cluster('NODES')).toContain(`:${closed.port}@`);
 
   const scope = await watch(`redis://localhost:${seed.port}`);
-  expect(await scope.untilTarget('t', ({ status }) => status === 'degraded')).toMatchObject({ partial: true });
+  expect(await scope.untilTarget('t', ({ status }) => status === 'degraded')).toMatchObject({
+    partial: true,
+  });
   const report = await scope.api('POST', '/connection-test', { url: seed.url });
-  expect(report.body.steps.at(-1)).toMatchObject({ step: 'nodes', ok: false, detail: expect.stringContaining('address map') });
+  expect(report.body.steps.at(-1)).toMatchObject({
+    step: 'nodes',
+    ok: false,
+    detail: expect.stringContaining('address map'),
+  });
 
-  await scope.api('POST', '/targets', { name: 'mapped', url: seed.url, addressMap: { [`127.0.0.1:${closed.port}`]: other.address } });
+  await scope.api('POST', '/targets', {
+    name: 'mapped',
+    url: seed.url,
+    addressMap: { [`127.0.0.1:${closed.port}`]: other.address },
+  });
   expect((await scope.untilTarget('mapped')).nodes).toHaveLength(2);
 });
 
@@ -115,10 +161,13 @@ test('an address that leads to any node never makes a node count twice', async (
   const { primaries, client } = await started(startCluster({ shards: 2 }));
   await Promise.all(range(100).map((i) => client.set(`k:${i}`, 1)));
   let [behind, cuts] = [primaries[0]!, 0];
-  const relay = await started(startRelay({ port: () => behind.port, cut: () => (cuts > 0 && cuts-- ? Buffer.alloc(0) : undefined) }));
+  const relay = await started(
+    startRelay({ port: () => behind.port, cut: () => (cuts > 0 && cuts-- ? Buffer.alloc(0) : undefined) }),
+  );
   const scope = await watch(relay.url, {}, 200);
   await scope.untilTarget('t');
   [behind, cuts] = [primaries[1]!, 1];
-  for (const { current, partial } of await scope.nextPolls('t', 6)) expect(partial || current.keys === 100).toBe(true);
+  for (const { current, partial } of await scope.nextPolls('t', 6))
+    expect(partial || current.keys === 100).toBe(true);
   expect((await scope.untilTarget('t')).current.keys).toBe(100);
 });

@@ -66,7 +66,7 @@ const CAUSES: [RegExp, Step, string][] = [
     'tls',
     'This port does not speak TLS. Try redis:// instead.',
   ],
-  [/Protocol error|queue state error/, 'connect', 'What answers at this address is not Redis.'],
+  [/Protocol error|RESP type|queue state error/, 'connect', 'What answers at this address is not Redis.'],
   [
     /Socket timeout/,
     'info',

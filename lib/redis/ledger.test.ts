@@ -30,12 +30,30 @@ test('any mix of commands, errors and scripts is booked exactly as the server co
     ];
   };
   const before = await theirs();
-  const words = ['TYPE', 'PTTL', 'EXISTS', 'ZCARD', 'GET', 'OBJECT IDLETIME', 'OBJECT FREQ', 'MEMORY USAGE', 'NOSUCH', 'CLIENT NOSUCH', 'script'];
-  const step = fc.tuple(fc.constantFrom(...words), fc.constantFrom('text', 'feed', 'absent'), fc.constantFrom(0, 0, 1));
+  const words = [
+    'TYPE',
+    'PTTL',
+    'EXISTS',
+    'ZCARD',
+    'GET',
+    'OBJECT IDLETIME',
+    'OBJECT FREQ',
+    'MEMORY USAGE',
+    'NOSUCH',
+    'CLIENT NOSUCH',
+    'script',
+  ];
+  const step = fc.tuple(
+    fc.constantFrom(...words),
+    fc.constantFrom('text', 'feed', 'absent'),
+    fc.constantFrom(0, 0, 1),
+  );
   await fc.assert(
     fc.asyncProperty(fc.array(step), async (steps) => {
       const running = steps.map(([word, key, db]) =>
-        word === 'script' ? link.script(db, LOOK, [], [key]) : link.call(db, [...word.split(' '), key] as RedisCommand),
+        word === 'script'
+          ? link.script(db, LOOK, [], [key])
+          : link.call(db, [...word.split(' '), key] as RedisCommand),
       );
       const settled = Promise.allSettled(running);
       // Asked while the others are still on their way.
@@ -50,14 +68,21 @@ test('commands for different databases never reach the wrong one', async () => {
   const server = await started(startServer());
   await server.client.multi().set('db', 0).select(1).set('db', 1).exec();
   const link = await linkTo(server.url);
-  const replies = await Promise.all([1, 0, 99, 1, 1, 0].map((db) => link.call(db, ['GET', 'db']).then(String, () => 'refused')));
+  const replies = await Promise.all(
+    [1, 0, 99, 1, 1, 0].map((db) => link.call(db, ['GET', 'db']).then(String, () => 'refused')),
+  );
   expect(replies).toEqual(['1', '0', 'refused', '1', '1', '0']);
 });
 
 test('a write whose reply is lost is not sent again', async () => {
   const server = await started(startServer());
   await server.client.zadd('feed', 1, 'a', 2, 'b', 3, 'c');
-  const relay = await started(startRelay({ port: () => server.port, cut: (chunk) => (String(chunk) === ':1\r\n' ? Buffer.alloc(0) : undefined) }));
+  const relay = await started(
+    startRelay({
+      port: () => server.port,
+      cut: (chunk) => (String(chunk) === ':1\r\n' ? Buffer.alloc(0) : undefined),
+    }),
+  );
   const link = await linkTo(relay.url);
   await expect(link.call(0, ['ZREMRANGEBYRANK', 'feed', 0, 0])).rejects.toThrow('connection was lost');
   expect(await link.call(0, ['ZCARD', 'feed'])).toBe(2);
@@ -82,7 +107,10 @@ test('a read-only target refuses every write before it is sent, and no target ru
   const link = await linkTo(server.url, { readOnly: true });
   const attempts = [
     link.call(0, ['UNLINK', 'feed']),
-    link.pipeline(0, [['TYPE', 'feed'], ['PEXPIRE', 'feed', 1]]),
+    link.pipeline(0, [
+      ['TYPE', 'feed'],
+      ['PEXPIRE', 'feed', 1],
+    ]),
     link.call(null, ['CONFIG', 'SET', 'maxmemory', 1]),
     link.script(0, WRITE, ['feed'], ['a']),
   ];

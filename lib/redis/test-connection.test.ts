@@ -26,19 +26,26 @@ test('every way to write an address works', async () => {
   }
 });
 
-const hasIpv6 = Object.values(os.networkInterfaces()).some((list) => list?.some(({ address }) => address === '::1'));
+const hasIpv6 = Object.values(os.networkInterfaces()).some((list) =>
+  list?.some(({ address }) => address === '::1'),
+);
 test.runIf(hasIpv6)('IPv6 works', async () => {
   const { port } = await started(startServer({ bind: '127.0.0.1 ::1' }));
   expect(await attempt(`[::1]:${port}`)).toBe('ok');
 });
 
-test.each(['ab#cd', 'ab/cd', '50%off'])('the password %s works apart or percent-encoded', async (password) => {
-  const server = await started(startServer({ requirepass: password }));
-  expect(await attempt(server.url, { password })).toBe('ok');
-  expect(await attempt(`redis://:${encodeURIComponent(password)}@${server.address}`)).toBe('ok');
-  expect(await attempt(server.url)).toBe('auth: The server needs a password.');
-  expect(await attempt(server.url, { password: 'wrong' })).toBe('auth: The server refused the user name or password.');
-});
+test.each(['ab#cd', 'ab/cd', '50%off'])(
+  'the password %s works apart or percent-encoded',
+  async (password) => {
+    const server = await started(startServer({ requirepass: password }));
+    expect(await attempt(server.url, { password })).toBe('ok');
+    expect(await attempt(`redis://:${encodeURIComponent(password)}@${server.address}`)).toBe('ok');
+    expect(await attempt(server.url)).toBe('auth: The server needs a password.');
+    expect(await attempt(server.url, { password: 'wrong' })).toBe(
+      'auth: The server refused the user name or password.',
+    );
+  },
+);
 
 test('a database that does not exist is an error, not database 0', async () => {
   const server = await started(startServer());
@@ -66,7 +73,9 @@ test('nothing there, or something that is not Redis, is named', async () => {
 
 test('a server that quotes the password in its refusal does not get it onto the screen', async () => {
   const server = await started(startServer({ 'rename-command': 'AUTH ""' }));
-  expect(await attempt(server.url, { password: 'hunter2' })).toBe('auth: The server refused the user name or password.');
+  expect(await attempt(server.url, { password: 'hunter2' })).toBe(
+    'auth: The server refused the user name or password.',
+  );
 });
 
 describe('TLS', () => {
@@ -94,7 +103,9 @@ describe('TLS', () => {
   test('sends the name of the server', async () => {
     const names: unknown[] = [];
     const options = { cert: certificates.read('server.crt'), key: certificates.read('server.key') };
-    const listener = tls.createServer(options, (socket) => names.push(socket.end().servername)).listen(0, '127.0.0.1');
+    const listener = tls
+      .createServer(options, (socket) => names.push(socket.end().servername))
+      .listen(0, '127.0.0.1');
     onTestFinished(() => void listener.close());
     await once(listener, 'listening');
     await attempt(`rediss://localhost:${(listener.address() as any).port}`, { tls: { ca } });

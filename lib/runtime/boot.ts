@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { configSchema } from '@/lib/config/schema';
+import { demoConfig } from '@/lib/demo/config';
 import { startDemo, type Demo } from '@/lib/demo/start';
 import { isAppError } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
@@ -24,12 +25,7 @@ const developmentOptions = (): RuntimeOptions => ({
 function demoOptions(options: RuntimeOptions, shop: Demo): RuntimeOptions {
   const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'cachescope-demo-'));
   process.once('exit', () => fs.rmSync(dataDir, { recursive: true, force: true }));
-  const config = configSchema.parse({
-    poll: { every: '1s' },
-    sampling: { every: '2s' },
-    targets: [{ name: 'shop', url: shop.url }],
-  });
-  return { ...options, dataDir, config };
+  return { ...options, dataDir, config: configSchema.parse(demoConfig(shop.url)) };
 }
 
 function greeting({ options, signIns, collector }: Runtime): string {

@@ -13,7 +13,7 @@ export function hasTable(db: Db, name: string): boolean {
   return db.prepare('SELECT 1 FROM sqlite_schema WHERE name = ?').get(name) !== undefined;
 }
 
-function storedVersions(db: Db): Map<string, number> {
+export function storedVersions(db: Db): Map<string, number> {
   if (!hasTable(db, 'schema_versions')) return new Map();
   return new Map(db.prepare<[], [string, number]>('SELECT domain, version FROM schema_versions').raw().all());
 }

@@ -7,7 +7,8 @@ import { DATABASE_FILE, KEY_FILE, openStore } from './open';
 const V1 = { domain: 'notes', steps: ["CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"] };
 const V2 = { domain: 'notes', steps: [...V1.steps, 'ALTER TABLE notes ADD done DEFAULT 0'] };
 
-const snapshot = (dir: string) => fs.readdirSync(dir).map((name) => [name, fs.readFileSync(path.join(dir, name), 'hex')]);
+const snapshot = (dir: string) =>
+  fs.readdirSync(dir).map((name) => [name, fs.readFileSync(path.join(dir, name), 'hex')]);
 
 function storedBy(schema = V1): string {
   const dir = path.join(tempDir(), 'data');

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { AppError, codeOf, isAppError, messageOf } from '@/lib/support/errors';
-import { hasTable, migrate, refuseNewer, type Db, type Schema } from './migrate';
+import { hasTable, migrate, refuseNewer, storedVersions, type Db, type Schema } from './migrate';
 import { KEY_BYTES, Secrets } from './secrets';
 
 export const DATABASE_FILE = 'cachescope.db';
@@ -40,9 +40,13 @@ function lockDirectory(dir: string): Db {
 /** A key is made only for a database that has none, so a lost one is never replaced in silence. */
 function loadSecrets(db: Db, dir: string): Secrets {
   const file = path.join(dir, KEY_FILE);
-  const check = hasTable(db, 'key_check') && db.prepare<[], Buffer>('SELECT sealed FROM key_check').pluck().get();
+  const check =
+    hasTable(db, 'key_check') && db.prepare<[], Buffer>('SELECT sealed FROM key_check').pluck().get();
   if (!check && !fs.existsSync(file)) {
-    fs.writeFileSync(`${file}.new`, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+    fs.writeFileSync(`${file}.new`, `${randomBytes(KEY_BYTES).toString('base64')}\n`, {
+      mode: 0o600,
+      flush: true,
+    });
     fs.renameSync(`${file}.new`, file);
   }
   try {
@@ -51,7 +55,8 @@ function loadSecrets(db: Db, dir: string): Secrets {
     return secrets;
   } catch (error) {
     if (codeOf(error) === 'EACCES') throw error;
-    const cause = codeOf(error) === 'ENOENT' ? 'is missing' : 'is not the key that this database was encrypted with';
+    const cause =
+      codeOf(error) === 'ENOENT' ? 'is missing' : 'is not the key that this database was encrypted with';
     throw new AppError(
       'conflict',
       `${file} ${cause}. Restore it from a backup, or start afresh with another --data-dir. Nothing was changed.`,
@@ -70,15 +75,14 @@ function explain(error: unknown, dir: string): AppError {
   return new AppError('unavailable', `Cannot use the data directory ${dir}: ${messageOf(error)}`);
 }
 
-/** `shared` is for commands that may run beside a server, such as `reset-password`. */
-export function openStore(dir: string, domainSchemas: Schema[], { shared = false } = {}): Store {
+export function openStore(dir: string, domainSchemas: Schema[]): Store {
   const schemas = [storeSchema, ...domainSchemas];
   const file = path.join(dir, DATABASE_FILE);
   const opened: Db[] = [];
   const close = () => opened.forEach((handle) => handle.close());
   try {
     fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
-    if (!shared) opened.push(lockDirectory(dir));
+    opened.push(lockDirectory(dir));
     const db = new Database(file);
     opened.unshift(db);
     refuseNewer(db, schemas);
@@ -93,7 +97,9 @@ export function openStore(dir: string, domainSchemas: Schema[], { shared = false
     db.pragma('cache_size = -4000');
     db.pragma('journal_size_limit = 8388608');
     migrate(db, schemas);
-    db.prepare('INSERT INTO key_check SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_check)').run(secrets.seal(''));
+    db.prepare('INSERT INTO key_check SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_check)').run(
+      secrets.seal(''),
+    );
 
     const durably = <T>(work: () => T): T => {
       db.pragma('synchronous = FULL');
@@ -106,6 +112,26 @@ export function openStore(dir: string, domainSchemas: Schema[], { shared = false
     return { dir, db, secrets, durably, close };
   } catch (error) {
     close();
+    throw explain(error, dir);
+  }
+}
+
+/** For a command that may run beside a server. It takes no lock, so it never migrates. */
+export function openBeside(dir: string, needed: Schema[] = []): Db {
+  const file = path.join(dir, DATABASE_FILE);
+  if (!fs.existsSync(file)) {
+    throw new AppError('not_found', `There is no Cachescope data in ${dir}. Give its place with --data-dir.`);
+  }
+  try {
+    const db = new Database(file);
+    const versions = storedVersions(db);
+    if (needed.every(({ domain, steps }) => versions.get(domain) === steps.length)) return db;
+    db.close();
+    throw new AppError(
+      'conflict',
+      `${file} belongs to another version of Cachescope. Use that version's command.`,
+    );
+  } catch (error) {
     throw explain(error, dir);
   }
 }

@@ -10,14 +10,24 @@ const SECRET = 'hunter2-secret';
 test('a saved target survives a restart, and its password is in no reply, log entry or file', async () => {
   const server = await started(startServer({ requirepass: SECRET }));
   const first = startTestRuntime();
-  const added = await first.api('POST', '/targets', { name: 'a/b c', url: `redis://:${SECRET}@${server.address}` });
-  expect(added).toMatchObject({ status: 201, body: { settings: { url: server.url }, stored: { password: true } } });
+  const added = await first.api('POST', '/targets', {
+    name: 'a/b c',
+    url: `redis://:${SECRET}@${server.address}`,
+  });
+  expect(added).toMatchObject({
+    status: 201,
+    body: { settings: { url: server.url }, stored: { password: true } },
+  });
   await first.stop();
 
   const second = await started(startTestRuntime({}, { dataDir: first.dataDir }));
   await second.untilTarget('a/b c');
-  const replies = await Promise.all(['/targets', '/targets/a%2Fb%20c/settings'].map((p) => second.api('GET', p)));
-  const files = fs.readdirSync(first.dataDir).map((name) => fs.readFileSync(path.join(first.dataDir, name), 'latin1'));
+  const replies = await Promise.all(
+    ['/targets', '/targets/a%2Fb%20c/settings'].map((p) => second.api('GET', p)),
+  );
+  const files = fs
+    .readdirSync(first.dataDir)
+    .map((name) => fs.readFileSync(path.join(first.dataDir, name), 'latin1'));
   expect(JSON.stringify([added, replies, second.runtime.audit.list(), files])).not.toContain(SECRET);
 });
 
@@ -28,7 +38,8 @@ test('an edit keeps the password, unless it would go to another host', async () 
   await api('PUT', '/targets/t', { name: 't', url: `${server!.url}/1`, readOnly: true });
   expect((await untilTarget('t')).readOnly).toBe(true);
 
-  const isLent = async (settings: object) => (await api('POST', '/connection-test?existing=t', settings)).body.ok;
+  const isLent = async (settings: object) =>
+    (await api('POST', '/connection-test?existing=t', settings)).body.ok;
   expect(await isLent({ url: server!.url })).toBe(true);
   expect(await isLent({ url: other!.url })).toBe(false);
   expect(await isLent({ url: server!.url, addressMap: { a: other!.address } })).toBe(false);
@@ -38,8 +49,14 @@ test('an edit keeps the password, unless it would go to another host', async () 
 
 test('a target from the file cannot be changed, and a removed one takes its connection and history along', async () => {
   const server = await started(startServer());
-  const { api, nextPolls } = await started(startTestRuntime({ targets: [{ name: 'file', url: server.url }] }));
-  for (const [method, url] of [['PUT', '/targets/file'], ['DELETE', '/targets/file'], ['POST', '/targets']] as const) {
+  const { api, nextPolls } = await started(
+    startTestRuntime({ targets: [{ name: 'file', url: server.url }] }),
+  );
+  for (const [method, url] of [
+    ['PUT', '/targets/file'],
+    ['DELETE', '/targets/file'],
+    ['POST', '/targets'],
+  ] as const) {
     expect((await api(method, url, { name: 'file', url: server.url })).status).toBe(409);
   }
   await api('POST', '/targets', { name: 't', url: server.url });

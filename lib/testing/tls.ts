@@ -27,7 +27,10 @@ export function makeCertificates() {
 export type Certificates = ReturnType<typeof makeCertificates>;
 
 /** A server that speaks only TLS. Reach it as `localhost`. */
-export function startTlsServer({ file, ca, cert, key }: Certificates, config: Record<string, string | number> = {}) {
+export function startTlsServer(
+  { file, ca, cert, key }: Certificates,
+  config: Record<string, string | number> = {},
+) {
   return startServer(
     {
       'tls-cert-file': file('server.crt'),

@@ -14,7 +14,14 @@ function open(pollMs = 5000, db = new Database(':memory:')) {
   migrate(db, [historySchema]);
   const history = new History(db, pollMs);
   const record = (at: number, values: object) => {
-    history.record({ name: 't', at, pollMs, topology: 'standalone', nodes: [], current: { ...unknownValues(), ...values } } as any);
+    history.record({
+      name: 't',
+      at,
+      pollMs,
+      topology: 'standalone',
+      nodes: [],
+      current: { ...unknownValues(), ...values },
+    } as any);
     history.flush();
   };
   const fill = (from: number, to: number, values: (at: number) => object) => {
@@ -24,7 +31,8 @@ function open(pollMs = 5000, db = new Database(':memory:')) {
     const result = history.query({ target: 't', metrics: [metric as any], from, to, points }) as any;
     return { ...result, mean: result.series[metric], low: result.min[metric], high: result.max[metric] };
   };
-  const oldest = (tier: number) => db.prepare('SELECT min(t) FROM points WHERE tier = ?').pluck().get(tier) as number;
+  const oldest = (tier: number) =>
+    db.prepare('SELECT min(t) FROM points WHERE tier = ?').pluck().get(tier) as number;
   const rows = () => db.prepare('SELECT count(*) FROM points').pluck().get() as number;
   return { db, history, record, fill, query, oldest, rows };
 }
@@ -39,18 +47,28 @@ test('raw values come back as they were, and a rare event is not rounded to 0', 
 });
 
 test('however samples are rolled up, the peaks stay and the hit rate is weighted by lookups', () => {
-  const sample = fc.option(fc.record({ lookups: fc.integer({ min: 1, max: 1e6 }), hit: fc.integer({ min: 0, max: 100 }) }));
+  const sample = fc.option(
+    fc.record({ lookups: fc.integer({ min: 1, max: 1e6 }), hit: fc.integer({ min: 0, max: 100 }) }),
+  );
   fc.assert(
     fc.property(fc.array(sample, { minLength: 150, maxLength: 300 }), (samples) => {
       const { db, record, query } = open(20_000);
-      samples.forEach((s, i) => record(START + i * 20_000, s ? { lookups_per_sec: s.lookups, hit_percent: s.hit } : {}));
+      samples.forEach((s, i) =>
+        record(START + i * 20_000, s ? { lookups_per_sec: s.lookups, hit_percent: s.hit } : {}),
+      );
       record(START + 7 * HOUR, {});
       db.exec('DELETE FROM points WHERE tier < 3');
       const known = samples.filter((s) => s !== null);
       const total = (of: (s: any) => number) => known.reduce((sum, s) => sum + of(s), 0);
-      expect(query('hit_percent', START, START + DAY).mean[0]).toBeCloseTo(total((s) => s.hit * s.lookups) / total((s) => s.lookups), 1);
+      expect(query('hit_percent', START, START + DAY).mean[0]).toBeCloseTo(
+        total((s) => s.hit * s.lookups) / total((s) => s.lookups),
+        1,
+      );
       const { low, high } = query('lookups_per_sec', START, START + DAY);
-      expect([low[0], high[0]]).toEqual([Math.min(...known.map((s) => s.lookups)), Math.max(...known.map((s) => s.lookups))]);
+      expect([low[0], high[0]]).toEqual([
+        Math.min(...known.map((s) => s.lookups)),
+        Math.max(...known.map((s) => s.lookups)),
+      ]);
     }),
     { numRuns: 15 },
   );
@@ -76,7 +94,8 @@ test('time without samples is a gap, raw or rolled up', () => {
   const { fill, query } = open();
   fill(START, START + 5 * MINUTE, () => ({ keys: 1 }));
   fill(START + 4 * HOUR, START + 4 * HOUR + 5 * MINUTE, () => ({ keys: 2 }));
-  for (const points of [300, 20]) expect([...new Set(query('keys', START, START + DAY, points).mean)]).toEqual([1, null, 2]);
+  for (const points of [300, 20])
+    expect([...new Set(query('keys', START, START + DAY, points).mean)]).toEqual([1, null, 2]);
 });
 
 test('rolling up goes on after a restart', () => {
@@ -121,7 +140,7 @@ test('a removed target is gone at once, and its rows soon after', () => {
 test('CSV leaves unknown values empty', () => {
   const { history, record } = open();
   record(START, { keys: 5 });
-  expect(seriesToCsv(history.query({ target: 't', metrics: ['hit_percent', 'keys'], from: START, to: START }))).toBe(
-    'time,hit_percent,keys,partial\n2026-01-01T00:00:00.000Z,,5,0\n',
-  );
+  expect(
+    seriesToCsv(history.query({ target: 't', metrics: ['hit_percent', 'keys'], from: START, to: START })),
+  ).toBe('time,hit_percent,keys,partial\n2026-01-01T00:00:00.000Z,,5,0\n');
 });
