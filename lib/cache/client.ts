@@ -2,23 +2,28 @@ import { createHash } from 'node:crypto';
 import type { Cluster, Redis } from 'ioredis';
 
 /** The application's own ioredis client. The kit never connects or closes it. */
-export type Client = Pick<
-  Redis | Cluster,
-  'status' | 'isCluster' | 'defineCommand' | 'get' | 'mget' | 'zrem'
-> & { options: { keyPrefix?: string } };
+export type Client = Pick<Redis | Cluster, 'status' | 'isCluster' | 'defineCommand' | 'get' | 'mget'> & {
+  options: { keyPrefix?: string; autoPipeliningIgnoredCommands?: string[] };
+};
 
 type Argument = string | number;
 type ScriptCall = (...args: (Argument | Argument[])[]) => Promise<unknown>;
 
+function define(client: Client, name: string, lua: string) {
+  client.defineCommand(name, { lua });
+  // Auto-pipelining would route the script by its number of keys on a cluster, and in ioredis 5 it throws
+  // on a command that is newer than the open pipeline. The list is copied because clients share the default.
+  const { options } = client;
+  options.autoPipeliningIgnoredCommands = [...(options.autoPipeliningIgnoredCommands ?? []), name];
+}
+
 /** A Lua script as a function. ioredis loads it, applies `keyPrefix` and routes it to the keys' node. */
 export function script<Reply>(lua: string) {
-  const stem = `cachescope${createHash('sha1').update(lua).digest('hex').slice(0, 12)}`;
+  const name = `cachescope${createHash('sha1').update(lua).digest('hex').slice(0, 12)}`;
   return (client: Client, keys: string[], args: Argument[]) => {
-    const name = `${stem}_${keys.length}`;
-    // A cluster's auto-pipelining routes by the first argument, so that must be a key and not their number.
-    if (!(name in client)) client.defineCommand(name, { lua, numberOfKeys: keys.length });
+    if (!(name in client)) define(client, name, lua);
     const commands = client as unknown as Record<string, ScriptCall>;
-    return commands[name]!(keys, args) as Promise<Reply>;
+    return commands[name]!(keys.length, keys, args) as Promise<Reply>;
   };
 }
 

@@ -77,15 +77,6 @@ test.each(['lru', 'lfu'] as const)('32 writers never take an %s feed over its ca
   expect(Math.max(...sizes.flat())).toBe(20);
 });
 
-test('an add is the newest even when the clock has stepped back, or the scripts were flushed', async () => {
-  const numbers = feed<number>(server.client, { keep: 2 });
-  await numbers.add('f', 1);
-  await server.client.zadd('f', Date.now() + 60_000, '1', Date.now() + 60_001, '2');
-  await server.client.script('FLUSH');
-  await numbers.add('f', 0);
-  expect(await numbers.recent('f')).toEqual([0, 2]);
-});
-
 test('an add to a key of another type fails alone, and leaves that key as it was', async () => {
   const numbers = feed<number>(server.client, { keep: 2 });
   await server.client.set('text', 'precious');
@@ -110,4 +101,13 @@ test('bad input is refused by name, before anything is written', async () => {
   expect(make({ keep: 5, order: 'lfu', maxAgeMs: 5 })).toThrow('counts have no age');
   await expect(feed(server.client, { keep: 5 }).add('f', undefined)).rejects.toThrow('Cannot store');
   expect(await server.client.dbsize()).toBe(0);
+});
+
+test('an add is the newest even when the clock has stepped back, or the scripts were flushed', async () => {
+  const numbers = feed<number>(server.client, { keep: 2 });
+  await numbers.add('f', 1);
+  await server.client.zadd('f', Date.now() + 60_000, '1', Date.now() + 60_001, '2');
+  await server.client.script('FLUSH');
+  await numbers.add('f', 0);
+  expect(await numbers.recent('f')).toEqual([0, 2]);
 });

@@ -70,6 +70,9 @@ const read = script<string[]>(`${NOW}
 local oldest = ARGV[2] == '0' and '-inf' or now - ARGV[2]
 return redis.call('ZREVRANGEBYSCORE', KEYS[1], '+inf', oldest, 'WITHSCORES', 'LIMIT', 0, ARGV[1])`);
 
+// KEYS: the feed. ARGV: member. A script too, or auto-pipelining would let a later add overtake it.
+const drop = script(`return redis.call('ZREM', KEYS[1], ARGV[1])`);
+
 /** A family of capped sorted sets, such as `user:activity:*`. */
 export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   const { keep, order = 'lru', maxAgeMs, ttlMs = maxAgeMs ?? WEEK_MS, codec = json<T>() } = options;
@@ -100,7 +103,7 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
     recent: async (key, count) => (await entries(key, count)).map(({ item }) => item),
     async remove(key, item) {
       adds.flush();
-      return Number(await client.zrem(key, codec.encode(item))) === 1;
+      return Number(await drop(client, [key], [codec.encode(item)])) === 1;
     },
   };
 }
