@@ -1,13 +1,15 @@
 'use client';
 
 import { FlaskConical, X } from 'lucide-react';
-import { useId, useRef, useState } from 'react';
+import { useEffect, useId, useRef, useState } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { useApi } from '@/components/ui/use-api';
 import type { DemoState } from '@/lib/demo/types';
 import { DatabaseLoad } from './database-load';
 import { IncidentRow } from './incident-row';
+
+const MAKE_ROOM = 'xl:pr-92';
 
 /** Not a dialog: the page must stay usable, since the point is to watch it react. */
 export function DemoDock() {
@@ -17,16 +19,21 @@ export function DemoDock() {
   const query = useApi<DemoState>('/api/v1/demo', { refreshMs: open ? 1_000 : 10_000 });
   const running = query.data?.incidents.filter((incident) => incident.on).length ?? 0;
 
+  // Where there is room, the page moves aside, so that the panel hides no chart.
+  useEffect(() => {
+    document.body.classList.toggle(MAKE_ROOM, open);
+    return () => document.body.classList.remove(MAKE_ROOM);
+  }, [open]);
+
   function close() {
     setOpen(false);
     opener.current?.focus();
   }
 
   return (
-    // On the left, because the newest part of every chart is on the right.
     <aside
       aria-label="Demo"
-      className="pointer-events-none fixed inset-3 z-30 flex flex-col-reverse items-start gap-2 print:hidden"
+      className="pointer-events-none fixed inset-3 z-30 flex flex-col-reverse items-end gap-2 print:hidden"
       onKeyDown={(event) => event.key === 'Escape' && close()}
     >
       <Button
@@ -41,11 +48,14 @@ export function DemoDock() {
         {running === 0 ? 'Try an incident' : `Incidents: ${running} on`}
       </Button>
       {open && (
-        <div id={id} className="floating pointer-events-auto flex min-h-0 w-full max-w-sm flex-col">
+        <div
+          id={id}
+          className="floating pointer-events-auto flex min-h-0 w-full max-w-88 flex-col overflow-hidden xl:flex-1"
+        >
           <div className="flex items-start justify-between gap-2 px-4 pt-3">
             <div>
               <h2 className="font-semibold">Incidents in the shop</h2>
-              <p className="text-xs text-muted">Each one really happens to the demo’s Redis.</p>
+              <p className="text-xs text-muted">Each one really happens in its Redis.</p>
             </div>
             <IconButton icon={X} label="Close the incidents" onClick={close} className="-mr-2" />
           </div>

@@ -11,7 +11,7 @@ export const stampede: Incident = {
   name: 'stampede',
   title: 'Stampede',
   story: 'The home page takes 0.7 s to build and expires every 4 s. Each visitor who misses it builds it.',
-  watch: 'Database queries spike at every expiry, while Redis looks fine.',
+  watch: 'Database queries spike at every expiry: see the chart above.',
   finding: null,
   remedy: 'one loader at a time',
   async begin({ redis, database, cacheOptions }, remedied) {
