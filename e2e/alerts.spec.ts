@@ -1,0 +1,104 @@
+import { startHookServer, type HookServer } from '@/lib/testing/hook-server';
+import { expect, expectAccessible, signIn, test } from './fixtures';
+
+let hook: HookServer;
+test.beforeEach(async () => void (hook = await startHookServer()));
+test.afterEach(() => hook.stop());
+
+const sent = () => hook.notices().map(({ kind, rule }) => `${kind} ${rule}`);
+
+test('an admin lowers the memory threshold, sees the alert fire and gets the webhook', async ({
+  page,
+  startApp,
+  startServer,
+}) => {
+  const server = await startServer({ maxmemory: '32mb', 'maxmemory-policy': 'allkeys-lru' });
+  await server.client.setrange('ballast', 12 * 2 ** 20, 'x');
+  const app = await startApp({ config: { targets: [{ name: 'shop', url: server.url }] } });
+  await signIn(page, app);
+  const tab = (name: string) =>
+    page.getByRole('navigation', { name: 'Alerts' }).getByRole('link', { name }).click();
+
+  await page.goto(`${app.url}/alerts`);
+  await expect(page.getByText('Nothing is firing')).toBeVisible();
+  await page.getByRole('link', { name: 'Add a receiver' }).click();
+  await page.getByRole('button', { name: 'Add receiver' }).click();
+  await page.getByLabel('Name').fill('ops');
+  await page.getByLabel('URL').fill(hook.url);
+  await page.getByRole('button', { name: 'Save receiver' }).click();
+  await page.getByRole('button', { name: 'Send test' }).click();
+  await expect(page.getByText('The test message was accepted.')).toBeVisible();
+
+  await tab('Rules');
+  await page.getByRole('link', { name: 'memory-high' }).click();
+  const backtest = page.getByRole('region', { name: 'Backtest' });
+  await expect(backtest).toContainText('Would not have fired in the last 7 days');
+  await page.getByLabel('Threshold').fill('4GB');
+  await expect(backtest).toContainText('takes a percentage');
+  await page.getByLabel('Threshold').fill('20%');
+  await page.getByLabel('Recover at').fill('15%');
+  await page.getByLabel('Hold for').fill('0');
+  await expect(backtest).toContainText('Would have fired once in the last 7 days');
+  await expect(backtest).toContainText('Fires above 20%');
+  await expectAccessible(page);
+  await page.getByRole('button', { name: 'Save rule' }).click();
+  await expect(page.getByText('Memory above 20%')).toBeVisible();
+
+  await tab('Now');
+  const firing = page.getByRole('region', { name: 'Firing and pending' });
+  await expect(firing).toContainText('allkeys-lru evicts the least recently used keys');
+  await expect.poll(sent).toEqual(['firing test', 'firing memory-high']);
+  expect(hook.notices()[1]).toMatchObject({ target: 'shop', threshold: 20 });
+
+  await firing.getByRole('button', { name: 'Silence' }).click();
+  await page.getByLabel('Reason').fill('Resizing tonight');
+  await page.getByLabel('Reason').press('Enter');
+  await expect(firing).toContainText('Silenced until');
+  await expectAccessible(page);
+
+  await firing.getByRole('button', { name: 'Turn off for this target' }).click();
+  await expect(page.getByText('The rule was turned off.')).toBeVisible();
+  await expect.poll(sent).toContain('resolved memory-high');
+  await tab('Deliveries');
+  await expect(page.getByText('Resolved: memory-high on shop')).toBeVisible();
+});
+
+test('a viewer sees alerts and a failing receiver as text, and is offered no change', async ({
+  page,
+  startApp,
+  startServer,
+}) => {
+  const name = '<img src=x> @everyone';
+  hook.reply = () => ({ status: 503 });
+  const app = await startApp({
+    config: {
+      targets: [{ name, url: (await startServer()).url }],
+      rules: [{ name: 'any-client', metric: 'connected_clients', above: 0 }],
+      receivers: [{ name: 'ops', type: 'webhook', url: hook.url }],
+    },
+  });
+  await signIn(page, app, 'viewer');
+  await expect.poll(sent).toContain('firing any-client');
+
+  await page.goto(`${app.url}/alerts`);
+  const main = page.getByRole('main');
+  await expect(main).toContainText(`any-client on ${name}`);
+  await expect(main).toContainText('There is no memory limit');
+  await expect(page.getByText('Notifications are not reaching ops')).toBeVisible();
+
+  for (const [tab, words] of Object.entries({
+    History: 'any-client on',
+    Rules: 'Config file',
+    Silences: 'Nothing is silenced',
+    Receivers: 'Failing',
+    Deliveries: 'Retrying',
+    Now: 'Cannot be evaluated',
+  })) {
+    await page.getByRole('navigation', { name: 'Alerts' }).getByRole('link', { name: tab }).click();
+    await expect(main).toContainText(words);
+    await expect(main.getByRole('button', { name: /Add|Silence|Retry|Send test/ })).toHaveCount(0);
+  }
+
+  await page.goto(hook.notices()[0]!.url);
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText(name);
+});
