@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { messageOf } from '@/lib/support/errors';
+import { NodePacers } from './pacer';
+import type { JobContext, JobState, JobStatus } from './types';
+
+export const DEFAULT_SHARE = 0.25;
+
+export interface JobSpec {
+  kind: string;
+  target: string;
+  /** Of each node's time, from 0 to 1. A quarter unless given; 1 is unpaced. */
+  share?: number;
+  /** Random unless given. */
+  id?: string;
+}
+
+/** One piece of long work. It starts at once, and its failure is a state, never an unhandled rejection. */
+export class Job<T = unknown> {
+  readonly id: string;
+  state: JobState = 'running';
+  /** Set once the state is `done`. */
+  result: T | undefined;
+  /** Resolves when the work has ended, in whatever way. */
+  readonly ended: Promise<void>;
+  private readonly controller = new AbortController();
+  private readonly startedAt = Date.now();
+  private endedAt: number | null = null;
+  private done = 0;
+  private total: number | null = null;
+  private failure: unknown;
+
+  constructor(
+    readonly spec: JobSpec,
+    work: (context: JobContext) => Promise<T>,
+    pacers = new NodePacers(),
+  ) {
+    this.id = spec.id ?? randomUUID();
+    const { signal } = this.controller;
+    // Every node of a cluster may be resting on it at once.
+    setMaxListeners(0, signal);
+    this.ended = this.run(work, {
+      signal,
+      pace: (node, busyMs) => pacers.of(node).rest(busyMs, spec.share ?? DEFAULT_SHARE, signal),
+      advance: (count) => void (this.done += count),
+      setTotal: (total) => void (this.total = total),
+    });
+  }
+
+  /** The work stops at its next `pace`, so a batch is never cut in half. */
+  cancel(): Promise<void> {
+    this.controller.abort();
+    return this.ended;
+  }
+
+  /** The result, or the error that ended the work. */
+  async wait(): Promise<T> {
+    await this.ended;
+    if (this.state !== 'done') throw this.failure;
+    return this.result as T;
+  }
+
+  status(): JobStatus {
+    const { id, state, done, total, startedAt, endedAt } = this;
+    return {
+      id,
+      kind: this.spec.kind,
+      target: this.spec.target,
+      state,
+      done,
+      total,
+      // The total is an estimate, so only the end itself is 100%.
+      percent: state === 'done' ? 100 : total ? Math.min(99, (100 * done) / total) : null,
+      startedAt,
+      endedAt,
+      error: state === 'failed' ? messageOf(this.failure) : null,
+    };
+  }
+
+  private async run(work: (context: JobContext) => Promise<T>, context: JobContext): Promise<void> {
+    try {
+      this.result = await work(context);
+      this.state = 'done';
+    } catch (error) {
+      this.failure = error;
+      this.state = context.signal.aborted ? 'cancelled' : 'failed';
+      // Work on the other nodes must not go on after one has failed.
+      this.controller.abort();
+    }
+    this.endedAt = Date.now();
+  }
+}

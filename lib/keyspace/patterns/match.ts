@@ -1,0 +1,82 @@
+import { escapeGlob, keyFromName, keyName } from '@/lib/keyspace/key-name';
+import { ANY, generalise, maskIds, splitSegments } from './segments';
+
+/** A pattern as people read it: escaped like a key's name, with `\x2a` for a real asterisk. */
+export function formatPattern(raw: string): string {
+  const literal = (part: string) => keyName(Buffer.from(part, 'latin1')).replaceAll('*', '\\x2a');
+  return raw.split(ANY).map(literal).join('*');
+}
+
+export function parsePattern(pattern: string): string {
+  return pattern
+    .split('*')
+    .map((part) => keyFromName(part).toString('latin1'))
+    .join(ANY);
+}
+
+/** `parts` are the literal texts around the wildcards. Takes linear time, as a regular expression would not. */
+function fits(parts: string[], segment: string): boolean {
+  const [first = '', last = ''] = [parts[0], parts.at(-1)];
+  if (parts.length === 1) return segment === first;
+  if (!segment.startsWith(first)) return false;
+  let at = first.length;
+  for (let i = 1; i < parts.length - 1; i++) {
+    at = segment.indexOf(parts[i]!, at);
+    if (at < 0) return false;
+    at += parts[i]!.length;
+  }
+  return segment.length - last.length >= at && segment.endsWith(last);
+}
+
+export interface KeyPattern {
+  /** For `SCAN ... MATCH`. It lets more through than the pattern does, so test each key with `matches`. */
+  glob: Buffer;
+  matches(key: Buffer): boolean;
+}
+
+/** `*` never reaches past its segment: `user:*:feed` matches `user:7:feed` but not `user:7:old:feed`. */
+export function compilePattern(pattern: string): KeyPattern {
+  const raw = parsePattern(pattern);
+  const wanted = splitSegments(raw).map((segment) => segment.split(ANY));
+  const globParts = raw.split(ANY).map((part) => escapeGlob(Buffer.from(part, 'latin1')).toString('latin1'));
+  const hasColon = raw.includes(':');
+  return {
+    glob: Buffer.from(globParts.join('*'), 'latin1'),
+    matches(key) {
+      const text = key.toString('latin1');
+      if (text.includes(':') !== hasColon) return false;
+      const segments = splitSegments(text);
+      return segments.length === wanted.length && segments.every((segment, i) => fits(wanted[i]!, segment));
+    },
+  };
+}
+
+/** Keys with more segments than this are not given a pattern. */
+export const MAX_SEGMENTS = 16;
+/** Stands for the keys of all patterns that are not listed. */
+export const OTHER_PATTERN = '(other)';
+
+/** Every leading part of these patterns: the segments that are known to be shared by many keys. */
+export function knownPrefixes(patterns: string[]): Set<string> {
+  const prefixes = new Set<string>();
+  for (const pattern of patterns) {
+    let prefix = '';
+    for (const segment of splitSegments(parsePattern(pattern))) prefixes.add((prefix += segment));
+  }
+  return prefixes;
+}
+
+/** Gives any key a pattern that is safe to show to viewers: a segment stays only if one of `patterns` has it there. */
+export function patternNamer(patterns: string[]): (key: Buffer) => string {
+  const known = knownPrefixes(patterns);
+  return (key) => {
+    const segments = splitSegments(key.toString('latin1'));
+    if (segments.length > MAX_SEGMENTS) return OTHER_PATTERN;
+    let raw = '';
+    for (const [i, segment] of segments.entries()) {
+      const masked = maskIds(segment, i);
+      raw += known.has(raw + masked) ? masked : generalise(masked, i);
+    }
+    return formatPattern(raw);
+  };
+}

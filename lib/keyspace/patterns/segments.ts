@@ -1,0 +1,64 @@
+// Keys are handled here as latin1 strings: one character for each byte.
+
+/** Stands for `*` inside a pattern. No byte reads as this character, so a real asterisk stays apart from it. */
+export const ANY = '\u0100';
+
+const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
+const EMAIL = '[A-Za-z0-9.+]{1,64}@[A-Za-z0-9-]{1,63}(?:\\.[A-Za-z0-9-]{1,63}){0,4}\\.[A-Za-z]{2,24}';
+const WEAK = '-_./|#=,; ';
+/** Base64 has separators in its alphabet. It is told from words by its mixed case and its start. */
+const TOKEN = `(?![a-z\\d]{3,24}[${WEAK}]|(?:[A-Z]?[a-z]{3,24}){1,4}[${WEAK}]|[A-Z]{3,24}[${WEAK}])(?=[\\w+/-]{0,15}[A-Z])(?=[\\w+/-]{0,15}[a-z])[\\w+/-]{20,}={0,2}$`;
+const FIRST_SEGMENT = new RegExp(`(?:${UUID}|[^${WEAK}])*`, 'y');
+const LATER_SEGMENT = new RegExp(`[${WEAK}](?:${TOKEN}|(?:${EMAIL})?(?:${UUID}|[^${WEAK}])*)`, 'y');
+
+/**
+ * Cuts a key into segments, each but the first starting with its separator. Colons separate; only in a key that has
+ * none do the other separators, so that `user:ann_lee:cart` has three segments, like `user:bob:cart`.
+ */
+export function splitSegments(key: string): string[] {
+  const segments: string[] = [];
+  let end = key.indexOf(':');
+  if (end >= 0) {
+    let start = 0;
+    for (; end >= 0; start = end, end = key.indexOf(':', end + 1)) segments.push(key.slice(start, end));
+    segments.push(key.slice(start));
+    return segments;
+  }
+  for (let at = 0, next = FIRST_SEGMENT; at < key.length || next === FIRST_SEGMENT; next = LATER_SEGMENT) {
+    next.lastIndex = at;
+    next.test(key);
+    segments.push(key.slice(at, next.lastIndex));
+    at = next.lastIndex;
+  }
+  return segments;
+}
+
+/** The segment that matches any other in this place. */
+export const wildcardFor = (segment: string, index: number) => (index === 0 ? ANY : segment[0] + ANY);
+
+/** Longer segments are data, not names. */
+const MAX_LITERAL_BYTES = 100;
+const MAY_HOLD_ID = /[\d@]/;
+const WHOLE_ID = new RegExp(`^(?:-?[\\d.]+|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`);
+/** Numbers, hashes and the like inside a segment. One or two digits in a word (`v2`, `oauth2`) belong to it. */
+const INNER_ID = new RegExp(
+  `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}`,
+  'g',
+);
+const ID_RUN = new RegExp(`${ANY}(?:[-_.,]?${ANY})+`, 'g');
+
+/** Replaces what is an identifier by its very form: `:42` gives `:*`, and `:{order-42}` gives `:{order-*}`. */
+export function maskIds(segment: string, index: number): string {
+  if (segment.length > MAX_LITERAL_BYTES) return wildcardFor(segment, index);
+  if (!MAY_HOLD_ID.test(segment)) return segment;
+  const text = index === 0 ? segment : segment.slice(1);
+  if (WHOLE_ID.test(text)) return wildcardFor(segment, index);
+  return (index === 0 ? '' : segment[0]) + text.replace(INNER_ID, ANY).replace(ID_RUN, ANY);
+}
+
+/** What a segment becomes when too few keys share it. A hash tag keeps its braces. */
+export function generalise(segment: string, index: number): string {
+  const start = index === 0 ? 0 : 1;
+  const isTag = segment[start] === '{' && segment.endsWith('}');
+  return isTag ? `${segment.slice(0, start)}{${ANY}}` : wildcardFor(segment, index);
+}
