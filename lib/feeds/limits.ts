@@ -1,0 +1,13 @@
+/** One call to the server handles at most this many items; each key counts as `KEY_WEIGHT` more. */
+export const CALL_WEIGHT = 400;
+export const KEY_WEIGHT = 8;
+export const CALL_BYTES = 256 * 1024;
+/** A larger member fits in no call, so it is never removed. */
+export const MAX_MEMBER_BYTES = CALL_BYTES;
+
+export const MAX_TRIM_ITEMS = 10_000_000;
+export const PREVIEW_LIFE_MS = 600_000;
+export const BACKUP_LIFE_MS = 86_400_000;
+
+/** The upper ends of the bands of a family's lengths, as multiples of its cap. */
+export const CAP_BANDS = [0.5, 1, 2, 10, Infinity];
