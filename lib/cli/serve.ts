@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import v8 from 'node:v8';
 import type { Command } from 'commander';
 import { parseInput } from '@/lib/config/issues';
 import { loadConfig } from '@/lib/config/load';
@@ -29,6 +30,8 @@ async function checkPort(host: string, port: number): Promise<void> {
 }
 
 async function startWebServer(options: Omit<RuntimeOptions, 'adminToken'>): Promise<void> {
+  // By default V8 keeps tens of megabytes of garbage for speed that a monitor does not need.
+  v8.setFlagsFromString('--optimize-for-size');
   await checkPort(options.host, options.port);
   shared.options = { ...options, adminToken: process.env.CACHESCOPE_ADMIN_TOKEN?.trim() };
   Object.assign(process.env, {

@@ -3,20 +3,27 @@ import { feedSchema } from './feed-schema';
 import { receiverSchema } from './receiver-schema';
 import { ruleSchema } from './rule-schema';
 import { targetSchema } from './target-schema';
-import { duration, readDuration, readWith } from './units';
+import { duration, readDuration, readWith, size } from './units';
 
 export const MAX_TARGETS = 5000;
 
-function namedList<T extends z.ZodType<{ name: string }>>(item: T, max: number) {
+/** A list in which no two items have the same identity; a repeat is reported at `field`. */
+function uniqueList<T extends z.ZodType>(
+  item: T,
+  max: number,
+  field: keyof z.output<T> & string,
+  identity = (value: z.output<T>): unknown => value[field],
+) {
   return z
     .array(item)
     .max(max, `at most ${max} are allowed`)
     .superRefine((items, context) => {
       const seen = new Set<string>();
-      for (const [i, { name }] of items.entries()) {
-        if (seen.has(name))
-          context.addIssue({ code: 'custom', path: [i, 'name'], message: `"${name}" is used twice` });
-        seen.add(name);
+      for (const [i, value] of items.entries()) {
+        const key = JSON.stringify(identity(value));
+        if (seen.has(key))
+          context.addIssue({ code: 'custom', path: [i, field], message: `"${value[field]}" is used twice` });
+        seen.add(key);
       }
     })
     .default([]);
@@ -42,10 +49,12 @@ export const configSchema = z.strictObject({
   publicUrl: publicUrlSchema.optional(),
   poll: z.strictObject({ every: duration({ minMs: 1000, maxMs: 600_000 }).default(5000) }).prefault({}),
   sampling: z.strictObject({ every: samplingInterval.default('auto') }).prefault({}),
-  targets: namedList(targetSchema, MAX_TARGETS),
-  rules: namedList(ruleSchema, 500),
-  receivers: namedList(receiverSchema, 100),
-  feeds: z.array(feedSchema).max(5000).default([]),
+  targets: uniqueList(targetSchema, MAX_TARGETS, 'name'),
+  rules: uniqueList(ruleSchema, 500, 'name'),
+  receivers: uniqueList(receiverSchema, 100, 'name'),
+  feeds: uniqueList(feedSchema, 5000, 'pattern', ({ target, db, pattern }) => [target, db, pattern]),
+  /** The disk that the backups of trims may take. */
+  backups: z.strictObject({ limit: size.default(1024 ** 3) }).prefault({}),
 });
 
 export type ConfigInput = z.input<typeof configSchema>;
