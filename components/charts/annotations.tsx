@@ -25,7 +25,7 @@ export const MARKER_ICONS: Record<MarkerKind, LucideIcon> = {
 export const MARKER_REACH = 0.02;
 
 const HATCHED =
-  'bg-[repeating-linear-gradient(135deg,var(--color-warn)_0_1px,transparent_1px_7px)] opacity-35';
+  'bg-[repeating-linear-gradient(135deg,var(--color-warn)_0_1px,transparent_1px_7px)] opacity-20';
 
 /** What is drawn over the lines: thresholds, markers and shaded times. */
 export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) {

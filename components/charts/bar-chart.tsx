@@ -39,7 +39,7 @@ export function BarChart({ label, unit, bars, color = chartColor(0), height = 19
               domain={[0, ticks.at(-1) ?? 1]}
               ticks={ticks}
               tickFormatter={(value: number) => formatTick(value, unit)}
-              tickSize={2}
+              tickSize={4}
               width={PLOT.left}
             />
             <Tooltip

@@ -5,7 +5,7 @@ import { useState, type KeyboardEvent, type PointerEvent } from 'react';
 import { MARKER_REACH } from './annotations';
 import { useCursor } from './cursor';
 import { nearestIndex } from './geometry';
-import { Readout } from './readout';
+import { BriefReadout, Readout } from './readout';
 import type { TimeChartProps, TimeSpan } from './types';
 
 /** A shorter drag than this share of the width is a click. */
@@ -95,22 +95,32 @@ export function CursorLayer(chart: TimeChartProps & TimeSpan & { top: number }) 
               );
             })}
           </div>
+          {/* The spacer gives way, so the readout stays beside the cursor without leaving the chart. */}
           <div
-            role={isActive ? 'status' : undefined}
-            data-readout
             className={clsx(
-              'absolute top-0 z-10 w-max max-w-[min(18rem,62%)] rounded-lg border bg-surface px-2.5 py-1.5 text-xs tabular-nums shadow-md',
-              percent(at) > 50 ? 'mr-3' : 'ml-3',
+              'absolute inset-x-0 top-0 z-10 flex items-start',
+              percent(at) > 50 && 'flex-row-reverse',
             )}
-            style={percent(at) > 50 ? { right: `${100 - percent(at)}%` } : { left: `${percent(at)}%` }}
           >
-            <Readout
-              chart={chart}
-              index={index}
-              markers={markers.filter(
-                (marker) => isActive && Math.abs(marker.at - cursor) <= spanMs * MARKER_REACH,
+            <div style={{ flexBasis: `calc(${Math.min(percent(at), 100 - percent(at))}% + 10px)` }} />
+            <div
+              role={isActive ? 'status' : undefined}
+              data-readout
+              className={clsx(
+                'max-w-[min(100%,20rem)] shrink-0 rounded-lg border bg-surface text-xs tabular-nums',
+                isActive ? 'px-2.5 py-1.5 shadow-md' : 'px-1.5 py-0.5',
               )}
-            />
+            >
+              {isActive ? (
+                <Readout
+                  chart={chart}
+                  index={index}
+                  markers={markers.filter((marker) => Math.abs(marker.at - cursor) <= spanMs * MARKER_REACH)}
+                />
+              ) : (
+                <BriefReadout chart={chart} index={index} />
+              )}
+            </div>
           </div>
         </div>
       )}

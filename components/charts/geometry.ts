@@ -1,7 +1,7 @@
 import type { Points, TimeSpan } from './types';
 
 /** Where the plot lies inside a time chart, in pixels. The overlay relies on these being fixed. */
-export const PLOT = { left: 58, right: 8, top: 12, bottom: 24 };
+export const PLOT = { left: 62, right: 8, top: 12, bottom: 24 };
 
 /** The index of the time nearest to `at` in ascending times; -1 if there are none. */
 export function nearestIndex(t: readonly number[], at: number): number {

@@ -52,3 +52,13 @@ export function Readout({ chart: { t, lines, unit, partial }, index, markers }: 
     </>
   );
 }
+
+/** For the charts that only follow the cursor, where a full readout would hide the lines. */
+export function BriefReadout({ chart: { lines, unit }, index }: Omit<ReadoutProps, 'markers'>) {
+  return lines.map((line) => (
+    <p key={line.label} className="flex items-center gap-1.5 font-medium">
+      {lines.length > 1 && <Swatch line={line} />}
+      {formatValue(line.values[index], unit)}
+    </p>
+  ));
+}

@@ -44,7 +44,8 @@ export function timeTicks(from: number, to: number, most: number) {
 /** Round values from 0 to at least `highest`: in powers of 1,024 for bytes, whole for counts. */
 export function valueTicks(highest: number, unit: Unit): number[] {
   if (unit === 'flag') return [0, 1];
-  const top = highest > 0 ? highest : 1;
+  // Percentages are shown to a tenth, so a smaller axis would repeat its labels.
+  const top = Math.max(highest || 1, unit === 'percent' ? 1 : 0);
   const isBytes = unit === 'bytes' || unit === 'bytes_per_sec';
   const scale = isBytes ? 1024 ** Math.max(0, Math.floor(Math.log2(top) / 10)) : 1;
   const least = Math.max(top / scale / 4, unit === 'count' || (isBytes && scale === 1) ? 1 : 0);

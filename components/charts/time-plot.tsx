@@ -19,7 +19,7 @@ interface TimePlotProps extends TimeSpan {
 
 const STILL = { isAnimationActive: false, activeDot: false } as const;
 const MARGIN = { top: PLOT.top, right: PLOT.right, bottom: 0, left: 0 };
-const TICK_SPACING_PX = 80;
+const TICK_SPACING_PX = 64;
 
 /** Dots are slow, so only a line that has isolated points gets any. */
 function dotsFor(values: Points, color: string | undefined) {
@@ -56,7 +56,7 @@ export const TimePlot = memo(function TimePlot(props: TimePlotProps) {
         domain={[0, yTicks.at(-1) ?? 1]}
         ticks={yTicks}
         tickFormatter={(value: number) => formatTick(value, unit)}
-        tickSize={2}
+        tickSize={4}
         interval={0}
         width={PLOT.left}
       />

@@ -7,7 +7,7 @@ import type { ChartLine, Threshold, TimeSpan } from '@/components/charts/types';
 import { Help } from '@/components/ui/popover';
 import { Swatch } from '@/components/charts/readout';
 import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
-import type { Panel } from './panels';
+import { SHORT_LABELS, type Panel } from './panels';
 import type { MarkedSeries } from './use-series';
 
 export type Thresholds = Partial<Record<MetricName, Threshold[]>>;
@@ -35,7 +35,7 @@ export const ChartPanel = memo(function ChartPanel({
     const [values = [], min, max] = [data?.series[metric], data?.min[metric], data?.max[metric]];
     const isRolledUp = max?.some((high, point) => high !== min?.[point]);
     return {
-      label: CATALOGUE[metric].label,
+      label: SHORT_LABELS[metric] ?? CATALOGUE[metric].label,
       values,
       color: chartColor(color + index),
       ...(isRolledUp && { min, max }),
@@ -45,7 +45,7 @@ export const ChartPanel = memo(function ChartPanel({
   const known = lines.filter((line) => line.values.some((value) => value !== null));
 
   return (
-    <div className="min-w-0 rounded-xl border bg-surface px-3 pt-3 pb-2 shadow-xs">
+    <div className="flex min-w-0 flex-col justify-between rounded-xl border bg-surface px-3 pt-3 pb-2 shadow-xs">
       <div className="mb-2 flex min-h-5 flex-wrap items-center justify-between gap-x-3 gap-y-1 px-1">
         <div className="flex items-center gap-0.5">
           <h3 className="font-semibold">{title}</h3>
@@ -85,7 +85,7 @@ export const ChartPanel = memo(function ChartPanel({
           markers={data.markers}
           partial={data.partial}
           thresholds={metrics.flatMap((metric) => thresholds[metric] ?? [])}
-          axisMax={metrics[0] === 'hit_percent' || metrics[0] === 'memory_percent' ? 100 : undefined}
+          axisMax={unit === 'percent' && metrics[0] !== 'cpu_percent' ? 100 : undefined}
           emptyText={data.series.up?.includes(1) ? (emptyText ?? 'No value in this range yet') : undefined}
         />
       ) : (

@@ -1,82 +1,60 @@
 'use client';
 
-import { Download } from 'lucide-react';
-import { useCallback } from 'react';
+import { Fragment, lazy, Suspense, useCallback } from 'react';
+import { TargetAlerts } from '@/components/alerts/target-alerts';
 import { SharedCursor } from '@/components/charts/cursor';
 import type { TimeSpan } from '@/components/charts/types';
-import { buttonClass } from '@/components/ui/button';
-import { Select } from '@/components/ui/field';
-import { targetApi, withBasePath } from '@/components/ui/paths';
 import { useTarget } from '@/components/ui/use-target';
 import { unknownValues } from '@/lib/metrics/catalogue';
 import { ChartSection } from './chart-section';
 import { HeadlineFigures } from './headline-figures';
-import { Nodes } from './nodes';
 import { SECTIONS } from './panels';
-import { spanOf, zoomIn } from './range';
-import { RangePicker } from './range-picker';
+import { DEFAULT_RANGE, zoomIn } from './range';
+import { Toolbar } from './toolbar';
+import { TREND_METRICS } from './trouble';
 import { TroubleLine } from './trouble-line';
+import { useSeries } from './use-series';
 import { useThresholdLines } from './use-threshold-lines';
 import { useView } from './use-view';
 
+const Nodes = lazy(() => import('./nodes'));
+
 export function Dashboard() {
   const target = useTarget();
+  const { name, nodes, topology } = target;
   const { range, setRange, node, setNode } = useView();
   const onZoom = useCallback((span: TimeSpan) => setRange(zoomIn(span)), [setRange]);
+  const lastHour = useSeries({ target, range: DEFAULT_RANGE, metrics: TREND_METRICS }).data;
 
-  const now = target.at ?? Date.now();
-  const hasSeveralNodes = target.nodes.length > 1;
-  const current =
-    node === null
-      ? target.current
-      : (target.nodes.find(({ address }) => address === node)?.current ?? unknownValues());
-  const isOneServer = node !== null || target.nodes.filter(({ role }) => role === 'primary').length <= 1;
-  const thresholds = useThresholdLines(target.name, isOneServer ? current.memory_limit : null);
-  // A node that has left the target still has its history.
-  const addresses = new Set([
-    ...target.nodes.map(({ address }) => address),
-    ...(node === null ? [] : [node]),
-  ]);
-  const csv = targetApi(target.name, '/series.csv', { node, ...spanOf(range, now) });
+  const shown = node === null ? target : nodes.find(({ address }) => address === node);
+  const current = shown?.current ?? unknownValues();
+  const isOneServer = node !== null || topology !== 'cluster';
+  const thresholds = useThresholdLines(name, isOneServer ? current.memory_limit : null);
 
   return (
     <div className="space-y-3">
-      <TroubleLine hasFiringAlert={false} />
-      <HeadlineFigures current={current} hasSeveralNodes={hasSeveralNodes && node === null} />
-      {(hasSeveralNodes || target.topology !== 'standalone') && (
-        <Nodes nodes={target.nodes} selected={node} onSelect={setNode} />
+      <TroubleLine lastHour={lastHour} />
+      <TargetAlerts target={name} />
+      {node !== null && (
+        <p className="text-[13px] text-muted">
+          The figures and charts below are those of <span className="font-medium text-ink">{node}</span>{' '}
+          alone.
+        </p>
       )}
-      <div>
-        <div className="top-0 z-20 -mx-1 flex flex-wrap items-center gap-2 bg-page px-1 pt-1 pb-3 sm:sticky sm:pt-2">
-          <RangePicker range={range} now={now} onChange={setRange} />
-          {(hasSeveralNodes || node !== null) && (
-            <Select
-              aria-label="Node"
-              value={node ?? ''}
-              onChange={(event) => setNode(event.target.value || null)}
-            >
-              <option value="">All nodes</option>
-              {[...addresses].map((address) => (
-                <option key={address}>{address}</option>
-              ))}
-            </Select>
-          )}
-          <span className="ml-auto text-xs text-muted">
-            <span className="max-lg:hidden">Drag across a chart to zoom</span>
-          </span>
-          <a href={withBasePath(csv)} download className={buttonClass({ variant: 'ghost' })}>
-            <Download aria-hidden size={16} />
-            <span className="max-sm:sr-only">Export CSV</span>
-          </a>
-        </div>
+      <HeadlineFigures current={current} hasSeveralNodes={nodes.length > 1 && node === null} />
+      <div className="-mt-1">
+        <Toolbar fitted={lastHour} />
         <SharedCursor>
-          <div className="space-y-3">
+          <div className="mt-1 space-y-3">
             {SECTIONS.map((section, index) => (
-              <ChartSection
-                key={section.title}
-                isLead={index === 0}
-                {...{ section, range, node, thresholds, onZoom }}
-              />
+              <Fragment key={section.title}>
+                <ChartSection isLead={index === 0} {...{ section, range, node, thresholds, onZoom }} />
+                {index === 0 && (nodes.length > 1 || topology !== 'standalone') && (
+                  <Suspense>
+                    <Nodes nodes={nodes} selected={node} onSelect={setNode} />
+                  </Suspense>
+                )}
+              </Fragment>
             ))}
           </div>
         </SharedCursor>

@@ -46,9 +46,9 @@ interface NodesProps {
   onSelect(address: string | null): void;
 }
 
-export function Nodes({ nodes, selected, onSelect }: NodesProps) {
+export default function Nodes({ nodes, selected, onSelect }: NodesProps) {
   const primaries = nodes.filter(({ role }) => role === 'primary').length;
-  const replicas = nodes.filter(({ role }) => role === 'replica').length;
+
   const columns: Column<NodeState>[] = [
     {
       header: 'Node',
@@ -92,7 +92,7 @@ export function Nodes({ nodes, selected, onSelect }: NodesProps) {
     <Card
       flush
       title="Nodes"
-      description={`${plural(primaries, 'primary', 'primaries')} and ${plural(replicas, 'replica')}. Choose one for its own charts.`}
+      description="Choose one for its own figures and charts."
       actions={
         primaries > 1 && (
           <>

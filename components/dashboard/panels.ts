@@ -22,6 +22,23 @@ const panel = (color: number, metrics: Panel['metrics'], extra?: Partial<Panel>)
   ...extra,
 });
 
+/** For legends, where the panel's title says the rest. */
+export const SHORT_LABELS: Partial<Record<MetricName, string>> = {
+  used_memory: 'Used',
+  memory_limit: 'Limit',
+  keys_with_ttl: 'With a TTL',
+  keys_without_ttl: 'Without',
+  net_out_bytes_per_sec: 'Out',
+  net_in_bytes_per_sec: 'In',
+  blocked_clients: 'Blocked',
+  connections_per_sec: 'Accepted',
+  rejected_connections_per_sec: 'Rejected',
+  used_memory_rss: 'Resident',
+  fragmentation_bytes: 'Fragmented',
+  rdb_failed: 'RDB',
+  aof_failed: 'AOF',
+};
+
 const NO_LIMIT = { emptyText: "No limit is known. Set maxmemory, or the target's memory limit." };
 const NO_REPLICAS = { emptyText: 'No replica in this range' };
 

@@ -27,7 +27,7 @@ function CustomRange({ span, onApply }: { span: TimeSpan; onApply(span: TimeSpan
   }
 
   return (
-    <form onSubmit={apply} className="flex w-60 flex-col gap-3">
+    <form onSubmit={apply} className="flex flex-col gap-3 sm:w-64">
       <Field label="From">
         <Input {...limits} value={from} onChange={(event) => setFrom(event.target.value)} />
       </Field>
@@ -51,23 +51,42 @@ interface RangePickerProps {
   onChange(range: Range): void;
 }
 
-export function RangePicker({ range, now, onChange }: RangePickerProps) {
-  const [isOpen, setOpen] = useState(false);
+function RangeChoices({ range, now, onChange }: RangePickerProps) {
   const current = 'preset' in range ? range.preset : null;
-  const label = describeRange(range, now);
+  return (
+    <div className="flex gap-4 max-sm:flex-col">
+      <div className="grid max-sm:grid-cols-2 sm:w-44 sm:border-r sm:pr-3">
+        {PRESETS.map((preset) => (
+          <button
+            key={preset.id}
+            type="button"
+            aria-pressed={preset === current}
+            onClick={() => onChange({ preset })}
+            className={clsx(
+              'flex items-center justify-between rounded-md px-2 py-1.5 text-left hover:bg-subtle',
+              preset === current && 'font-medium text-accent',
+            )}
+          >
+            {preset.label}
+            {preset === current && <Check aria-hidden size={14} />}
+          </button>
+        ))}
+      </div>
+      <CustomRange span={spanOf(range, now)} onApply={onChange} />
+    </div>
+  );
+}
 
-  function choose(next: Range) {
-    onChange(next);
-    setOpen(false);
-  }
+export function RangePicker({ range, now, onChange }: RangePickerProps) {
+  const isLive = 'preset' in range;
+  const label = describeRange(range, now);
 
   return (
     <div className="flex flex-wrap items-center gap-1">
       <Popover
         label="Time range"
         align="start"
-        open={isOpen}
-        onOpenChange={setOpen}
+
         trigger={
           <Button icon={Clock} aria-label={`Time range: ${label}`} className="mr-1 tabular-nums">
             {label}
@@ -75,36 +94,25 @@ export function RangePicker({ range, now, onChange }: RangePickerProps) {
           </Button>
         }
       >
-        <div className="flex gap-4 max-sm:flex-col">
-          <div className="grid max-sm:grid-cols-2 sm:w-44 sm:border-r sm:pr-3">
-            {PRESETS.map((preset) => (
-              <button
-                key={preset.id}
-                type="button"
-                aria-pressed={preset === current}
-                onClick={() => choose({ preset })}
-                className={clsx(
-                  'flex items-center justify-between rounded-md px-2 py-1.5 text-left hover:bg-subtle',
-                  preset === current && 'font-medium text-accent',
-                )}
-              >
-                {preset.label}
-                {preset === current && <Check aria-hidden size={14} />}
-              </button>
-            ))}
-          </div>
-          <CustomRange span={spanOf(range, now)} onApply={choose} />
-        </div>
+        {(close) => (
+          <RangeChoices
+            {...{ range, now }}
+            onChange={(next) => {
+              onChange(next);
+              close();
+            }}
+          />
+        )}
       </Popover>
       <IconButton icon={ChevronLeft} label="Earlier" onClick={() => onChange(shift(range, -1, now))} />
       <IconButton
         icon={ChevronRight}
         label="Later"
-        disabled={current !== null}
+        disabled={isLive}
         onClick={() => onChange(shift(range, 1, now))}
       />
       <IconButton icon={ZoomOut} label="Zoom out" onClick={() => onChange(zoomOut(range, now))} />
-      {!current && (
+      {!isLive && (
         <Button variant="ghost" icon={Play} onClick={() => onChange(DEFAULT_RANGE)}>
           Back to live
         </Button>

@@ -91,7 +91,7 @@ describe('describeTrouble', () => {
 
   it('gives the reason for a target that is down or degraded', () => {
     expect(say({ status: 'down', error: 'Connection refused' }).text).toBe(
-      'Down since 13:32: Connection refused',
+      'Down since 13:32. Connection refused',
     );
     expect(say({ status: 'degraded', error: 'cache-2:6379 is down' })).toEqual({
       tone: 'warn',

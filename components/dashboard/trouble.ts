@@ -55,7 +55,7 @@ export function describeTrouble(target: Watched, trend: Trend | undefined, now: 
   const { status, error, since, current } = target;
   if (status === 'connecting') return { tone: 'neutral', text: 'Connecting…' };
   if (status === 'down') {
-    return { tone: 'bad', text: `Down since ${formatTime(since, now)}${error ? `: ${error}` : ''}` };
+    return { tone: 'bad', text: `Down since ${formatTime(since, now)}${error ? `. ${error}` : ''}` };
   }
 
   const parts: Trouble[] = SIGNS.flatMap(({ metric, above, tone, say }) => {

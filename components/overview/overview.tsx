@@ -2,12 +2,14 @@
 
 import { Database, Plus } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
+import { useAlerts } from '@/components/alerts/use-alerts';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { PageHeader } from '@/components/ui/page-header';
 import { useSession } from '@/components/ui/session';
 import { formatNumber, plural } from '@/lib/support/format';
+import { FiringAlerts } from './firing-alerts';
 import { rank, type Ranked } from './rank';
 import { TargetList } from './target-list';
 import { useTargetList } from './use-target-list';
@@ -30,7 +32,8 @@ export function Overview() {
   const { isAdmin } = useSession();
   const query = useTargetList();
   const [isAdding, setAdding] = useState(false);
-  const rows = rank(query.data?.targets ?? [], [], Date.now());
+  const firing = useAlerts().data?.alerts.filter(({ state }) => state === 'firing') ?? [];
+  const rows = rank(query.data?.targets ?? [], firing, Date.now());
   const add = isAdmin && (
     <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
       Add target
@@ -44,6 +47,7 @@ export function Overview() {
         description={rows.length > 0 && summarise(rows)}
         actions={rows.length > 0 && add}
       />
+      <FiringAlerts alerts={firing} />
       <Loaded query={query} what="the targets">
         {() =>
           rows.length > 0 ? (

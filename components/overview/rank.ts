@@ -1,12 +1,9 @@
 import { describeTrouble } from '@/components/dashboard/trouble';
+import type { AlertView } from '@/lib/alerts/types';
 import type { MetricName } from '@/lib/metrics/catalogue';
 import type { ListedTarget } from './use-target-list';
 
-export interface Firing {
-  rule: string;
-  target: string;
-  severity: string;
-}
+type Firing = Pick<AlertView, 'rule' | 'target' | 'severity'>;
 
 export interface Ranked {
   target: ListedTarget;

@@ -18,6 +18,7 @@ import { formatValue } from '@/lib/support/format';
 import type { Ranked } from './rank';
 
 const SPARKLINE_POINTS = 120;
+const SEVERITY_TONES = { critical: 'bad', warning: 'warn', info: 'info' } as const;
 
 export function TargetRow({ target, firing }: Ranked) {
   const [ref, isOnScreen] = useOnScreen();
@@ -53,7 +54,7 @@ export function TargetRow({ target, firing }: Ranked) {
           </Link>
           <StatusBadge status={target.status} />
           {firing.map(({ rule, severity }) => (
-            <Badge key={rule} icon={Bell} tone={severity === 'critical' ? 'bad' : 'warn'}>
+            <Badge key={rule} icon={Bell} tone={SEVERITY_TONES[severity]}>
               {rule}
             </Badge>
           ))}
@@ -75,7 +76,7 @@ export function TargetRow({ target, firing }: Ranked) {
           const { label, unit } = CATALOGUE[metric];
           return (
             <div key={metric} className="min-w-0">
-              <dt className="truncate text-xs text-muted">{label}</dt>
+              <dt className="truncate text-xs text-muted">{metric === 'used_memory' ? 'Memory' : label}</dt>
               <dd className="font-semibold whitespace-nowrap tabular-nums">
                 {formatValue(target.current[metric], unit)}
                 <Sparkline

@@ -10,10 +10,7 @@ export function Settings() {
   const { user, isAdmin } = useSession();
   return (
     <div className="space-y-4">
-      <PageHeader
-        title="Settings"
-        description={`Signed in as ${user.name}, ${isAdmin ? 'an admin' : 'a viewer'}`}
-      />
+      <PageHeader title="Settings" description={`Signed in as ${user.name}`} />
       <div className="grid items-start gap-4 lg:grid-cols-[2fr_1fr]">
         {isAdmin && (
           <div className="min-w-0 space-y-4">

@@ -8,6 +8,7 @@ import { IconButton } from '@/components/ui/button';
 import { useSession } from '@/components/ui/session';
 import { toggleTheme } from '@/components/ui/theme';
 import { AccountMenu } from './account-menu';
+import { FiringCount } from './firing-count';
 import { Logo } from './logo';
 import { mainPages } from './pages';
 import { PaletteButton } from './palette-button';
@@ -32,11 +33,12 @@ export function Header() {
               prefetch={false}
               aria-current={path === section ? 'page' : undefined}
               className={clsx(
-                'flex h-8 items-center gap-1.5 rounded-lg px-3 font-medium',
+                'relative flex h-8 items-center gap-1.5 rounded-lg px-2.5 sm:px-3 font-medium',
                 path === section ? 'bg-subtle' : 'text-muted hover:text-ink',
               )}
             >
               {label}
+              {path === '/alerts' && <FiringCount />}
             </Link>
           ))}
         </nav>

@@ -30,6 +30,12 @@ export function Dialog({ open = true, onClose, title, description, size = 'md', 
             {...(description ? {} : { 'aria-describedby': undefined })}
             // A stray click must not throw away a half-filled form.
             onInteractOutside={(event) => event.preventDefault()}
+            // Escape closes the innermost thing, which may be a popover that Radix does not know of.
+            onEscapeKeyDown={(event) => {
+              const popover = document.querySelector<HTMLElement>(':popover-open');
+              if (popover) event.preventDefault();
+              popover?.hidePopover();
+            }}
             // Radix gives focus back only to its own trigger, and these dialogs open from anywhere.
             onOpenAutoFocus={() => (opener.current = document.activeElement)}
             onCloseAutoFocus={() => opener.current instanceof HTMLElement && opener.current.focus()}

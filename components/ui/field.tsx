@@ -81,7 +81,13 @@ export function Textarea({ className, ...rest }: ComponentProps<'textarea'>) {
 
 /** The browser's own select; its children are `option`s. */
 export function Select({ className, ...rest }: ComponentProps<'select'>) {
-  return <select className={clsx(CONTROL, 'h-9', className)} {...useContext(FieldContext)} {...rest} />;
+  return (
+    <select
+      className={clsx(CONTROL, 'select-arrow h-9 truncate pr-8', className)}
+      {...useContext(FieldContext)}
+      {...rest}
+    />
+  );
 }
 
 export function Checkbox({ label, className, ...rest }: ComponentProps<'input'> & { label: ReactNode }) {

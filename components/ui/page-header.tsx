@@ -12,7 +12,7 @@ interface PageHeaderProps {
 export function PageHeader({ title, badges, description, actions }: PageHeaderProps) {
   return (
     <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-3">
-      <div className="min-w-0 flex-1 basis-56">
+      <div className="min-w-0 flex-1 basis-48">
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
           <h1 className="text-2xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
           {badges}

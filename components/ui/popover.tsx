@@ -1,32 +1,43 @@
 'use client';
 
+import clsx from 'clsx';
 import { CircleHelp } from 'lucide-react';
-import { Popover as Primitive } from 'radix-ui';
-import type { ReactElement, ReactNode } from 'react';
+import { cloneElement, useId, useState, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 
-interface PopoverProps extends Primitive.PopoverProps {
+const AREAS = { start: 'bottom span-right', center: 'bottom', end: 'bottom span-left' };
+
+interface PopoverProps {
   label: string;
-  /** A button. */
-  trigger: ReactElement;
-  align?: 'start' | 'center' | 'end';
+  trigger: ReactElement<ComponentProps<'button'>>;
+  align?: keyof typeof AREAS;
+  /** Mounted only while it is open. A function is given the means to close it. */
+  children: ReactNode | ((close: () => void) => ReactNode);
 }
 
-export function Popover({ label, trigger, align = 'center', children, ...root }: PopoverProps) {
+/** The browser's own popover: a library's would add a tenth to the script of every page. */
+export function Popover({ label, trigger, align = 'center', children }: PopoverProps) {
+  const id = useId();
+  const [isOpen, setOpen] = useState(false);
+  const close = () => document.getElementById(id)?.hidePopover();
   return (
-    <Primitive.Root {...root}>
-      <Primitive.Trigger asChild>{trigger}</Primitive.Trigger>
-      <Primitive.Portal>
-        <Primitive.Content
-          aria-label={label}
-          align={align}
-          sideOffset={6}
-          collisionPadding={8}
-          className="floating max-h-(--radix-popover-content-available-height) max-w-[calc(100vw-1rem)] overflow-y-auto p-3 outline-none"
-        >
-          {children}
-        </Primitive.Content>
-      </Primitive.Portal>
-    </Primitive.Root>
+    <>
+      {cloneElement(trigger, { popoverTarget: id, style: { anchorName: `--${id}` } })}
+      <span
+        id={id}
+        popover="auto"
+        role="dialog"
+        aria-label={label}
+        onBeforeToggle={(event) => setOpen(event.newState === 'open')}
+        style={{ positionAnchor: `--${id}`, positionArea: AREAS[align], positionTryFallbacks: 'flip-block' }}
+        className={clsx(
+          'floating m-auto max-h-[calc(100dvh-1rem)] w-max max-w-[calc(100vw-2rem)] p-3',
+          'text-left text-sm font-normal tracking-normal whitespace-normal text-ink',
+          'supports-[position-area:bottom]:mx-0 supports-[position-area:bottom]:my-1.5',
+        )}
+      >
+        {isOpen && (typeof children === 'function' ? children(close) : children)}
+      </span>
+    </>
   );
 }
 

@@ -47,7 +47,7 @@ interface LinkTabsProps {
 /** Tabs that are pages, each with its own address. */
 export function LinkTabs({ label, tabs }: LinkTabsProps) {
   return (
-    <nav aria-label={label} className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+    <nav aria-label={label} className="flex flex-wrap shadow-[inset_0_-1px_var(--color-line)]">
       {tabs.map((tab) => (
         <Link
           key={tab.href}
@@ -55,7 +55,7 @@ export function LinkTabs({ label, tabs }: LinkTabsProps) {
           prefetch={false}
           aria-current={tab.current ? 'page' : undefined}
           className={clsx(
-            'flex items-center gap-1.5 border-b-2 px-3 py-2.5 font-medium whitespace-nowrap -outline-offset-2',
+            'flex items-center gap-1.5 border-b-2 px-2 py-2 sm:px-3 sm:py-2.5 font-medium whitespace-nowrap -outline-offset-2',
             tab.current ? 'border-accent' : 'border-transparent text-muted hover:text-ink',
           )}
         >

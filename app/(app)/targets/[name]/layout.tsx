@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { TargetFrame } from '@/components/target/target-frame';
 
 export async function generateMetadata({ params }: { params: Promise<{ name: string }> }): Promise<Metadata> {
-  const name = decodeURIComponent((await params).name);
+  const { name } = await params;
   return { title: { default: name, template: `%s · ${name} · Cachescope` } };
 }
 

@@ -1,0 +1,104 @@
+import fs from 'node:fs';
+import type { Page } from '@playwright/test';
+import { startCluster } from '@/lib/testing/cluster';
+import { expect, expectAccessible, signIn, test } from './fixtures';
+
+const chart = (page: Page, name: string) => page.getByRole('figure', { name, exact: true });
+
+test('a cache fills, evicts and fires an alert on live charts', async ({ page, startApp, startServer }) => {
+  const server = await startServer({ maxmemory: '4mb', 'maxmemory-policy': 'allkeys-lru' });
+  const rules = [{ name: 'memory-high', metric: 'memory_percent', above: 80 }];
+  const app = await startApp({ config: { targets: [{ name: 'shop', url: server.url }], rules } });
+  await signIn(page, app, 'viewer');
+  await page.goto(`${app.url}/targets/shop`);
+  const health = page.getByRole('region', { name: 'Health' });
+  await expect(health).toHaveText('Not evicting');
+  await expect(chart(page, 'Hit rate')).toHaveText('No lookups in this range');
+  await expect(chart(page, 'Memory')).toContainText('Alert above 80%');
+
+  let written = 0;
+  await expect(async () => {
+    await Promise.all(
+      Array.from({ length: 200 }, () => server.client.set(`k:${written++}`, Buffer.alloc(8000))),
+    );
+    expect(await health.innerText()).toMatch(/^Evicting [\d,.]+ keys\/s/);
+  }).toPass({ intervals: [100] });
+  await expect(page.getByRole('region', { name: 'Alerts' })).toContainText('memory-high');
+  await expect(chart(page, 'Memory').locator('[data-marker=alert]')).toBeVisible();
+  await expectAccessible(page);
+
+  // One cursor: the keyboard on one chart reads the same moment on the next.
+  const memory = chart(page, 'Memory').getByRole('application');
+  await memory.press('End');
+  await expect(memory.getByRole('status')).toContainText('Limit 4 MB');
+  await expect(chart(page, 'Evictions').locator('[data-readout]')).toHaveText(/^[\d,.]+\/s$/);
+
+  const box = (await memory.boundingBox())!;
+  await page.mouse.move(box.x + box.width * 0.2, box.y + 50);
+  await page.mouse.down();
+  await page.mouse.move(box.x + box.width * 0.9, box.y + 50, { steps: 3 });
+  await page.mouse.up();
+  await expect(page).toHaveURL(/\?from=\d{13}&to=\d{13}$/);
+  const picker = page.getByRole('button', { name: /^Time range/ });
+  await expect(picker).toHaveText(/\d\d:\d\d:\d\d to /);
+
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name: 'Export CSV' }).click(),
+  ]);
+  const [header, first = ''] = fs.readFileSync(await download.path(), 'utf8').split('\n');
+  expect(header).toMatch(/^time,.*used_memory/);
+  expect(Date.parse(first.split(',')[0]!)).toBeGreaterThanOrEqual(
+    Number(new URL(page.url()).searchParams.get('from')),
+  );
+
+  await page.goBack();
+  await expect(picker).toHaveText('Last hour');
+  await picker.click();
+  await page.getByRole('button', { name: 'Last 13 months' }).click();
+  await expect(page).toHaveURL(/\?range=13mo$/);
+  await expect(chart(page, 'Memory')).toContainText(/[A-Z][a-z]{2} 20\d\d/);
+
+  const last = chart(page, 'Failed saves');
+  await expect(last.getByRole('application')).toHaveCount(0);
+  await page.getByRole('heading', { name: 'Failed saves' }).scrollIntoViewIfNeeded();
+  await expect(last.getByRole('application')).toBeAttached();
+  await expect(memory).toHaveCount(0);
+
+  await page.getByRole('link', { name: 'Overview' }).click();
+  await expect(page.getByRole('list', { name: 'Targets' })).toContainText('memory-high');
+});
+
+test("a cluster shows its imbalance, each node's charts and partial totals", async ({ page, startApp }) => {
+  const cluster = await startCluster({ config: { 'cluster-require-full-coverage': 'no' } });
+  try {
+    await Promise.all(Array.from({ length: 90 }, (_, index) => cluster.client.set(`{one}:${index}`, 'x')));
+    const heavy = cluster.ownerOf('{one}');
+    const light = cluster.primaries.find((node) => node !== heavy)!;
+    const app = await startApp({ config: { targets: [{ name: 'shop', url: cluster.url }] } });
+    await signIn(page, app, 'viewer');
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await page.goto(`${app.url}/targets/shop`);
+
+    const nodes = page.getByRole('region', { name: 'Nodes' });
+    const keys = page.getByRole('group', { name: 'Keys' }).getByRole('paragraph').last();
+    await expect(nodes).toContainText('Keys 3.0× the mean');
+    await expect(keys).toHaveText('90');
+    await nodes.getByRole('button', { name: light.address }).click();
+    await expect(page).toHaveURL(new RegExp(`node=.*${light.port}`));
+    await expect(keys).toHaveText('0');
+    await expect(chart(page, 'Memory').getByRole('application')).toBeVisible();
+
+    await page.getByRole('combobox', { name: 'Node' }).selectOption('All nodes');
+    await light.stop();
+    await expect(page.getByRole('region', { name: 'Health' })).toContainText('The totals are partial');
+    const memory = chart(page, 'Memory').getByRole('application');
+    await expect(async () => {
+      await memory.press('End');
+      expect(await memory.getByRole('status').innerText()).toContain('Partial: a node is missing');
+    }).toPass();
+    await expectAccessible(page);
+  } finally {
+    await cluster.stop();
+  }
+});
