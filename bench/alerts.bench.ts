@@ -14,6 +14,7 @@ const PARTS: Record<string, (size?: number) => Promise<void>> = {
   metrics,
 };
 
+process.env.CACHESCOPE_LOG_LEVEL ??= 'silent';
 const [only, size] = args;
 if (only && !PARTS[only]) throw new Error(`Choose one of ${Object.keys(PARTS).join(', ')}`);
 for (const [name, run] of Object.entries(PARTS)) {

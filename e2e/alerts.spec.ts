@@ -36,7 +36,7 @@ test('an admin lowers the memory threshold, sees the alert fire and gets the web
   await page.getByLabel('Threshold').fill('4GB');
   await expect(backtest).toContainText('takes a percentage');
   await page.getByLabel('Threshold').fill('20%');
-  await page.getByLabel('Recover at').fill('15%');
+  await expect(page.getByLabel('Recover at')).toHaveValue('18.75%');
   await page.getByLabel('Hold for').fill('0');
   await expect(backtest).toContainText('Would have fired once in the last 7 days');
   await expect(backtest).toContainText('Fires above 20%');

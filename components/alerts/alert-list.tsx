@@ -81,7 +81,7 @@ function AlertRow({ alert, hideTarget, hideActions }: RowOptions & { alert: Aler
         {alert.resolution && <p className="text-muted">{alert.resolution}</p>}
         {alert.unknown && <p className="text-muted">It cannot be evaluated just now. {alert.unknown}</p>}
         {firedAt !== null && (
-          <Disclosure summary={`When it fired${evidence.length > 0 ? ` (${evidence.length})` : ''}`}>
+          <Disclosure summary="Evidence">
             <ul className="ml-5 space-y-1 text-[13px]">
               {evidence.map(({ text }, index) => (
                 <li key={index}>{text}</li>

@@ -1,9 +1,10 @@
 'use client';
 
-import { useState, type FormEvent } from 'react';
+import { useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Checkbox, Field, Input, Select } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
 import { ErrorNotice } from '@/components/ui/notice';
 import { useAction } from '@/components/ui/use-action';
 import type { ReceiverType } from '@/lib/config/receiver-schema';
@@ -35,18 +36,13 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
     await refreshAlerting();
   });
 
-  function submit(event: FormEvent) {
-    event.preventDefault();
-    void save.run();
-  }
-
   return (
     <Dialog
       title={receiver ? `Edit ${receiver.name}` : 'Add receiver'}
       description="The URL and the secret are stored encrypted, and never shown again."
       onClose={onClose}
     >
-      <form onSubmit={submit} className="space-y-4">
+      <Form onSubmit={() => void save.run()}>
         {!receiver && (
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label="Name">
@@ -105,7 +101,7 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
             Save receiver
           </Button>
         </DialogActions>
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -2,11 +2,13 @@
 
 import Link from 'next/link';
 import { useRouter, useSearchParams } from 'next/navigation';
-import { useState, type FormEvent } from 'react';
+import { useRef, useState } from 'react';
+import { fieldErrors } from '@/components/ui/api';
 import { Button, buttonClass } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { useConfirm } from '@/components/ui/confirm';
 import { Checkbox, Field, Select } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { useSession } from '@/components/ui/session';
@@ -17,7 +19,14 @@ import type { Severity } from '@/lib/config/rule-schema';
 import { SEVERITIES } from './alert-badge';
 import { BacktestCard } from './backtest-card';
 import { ConditionFields, TextField } from './rule-fields';
-import { NEW_RULE, toForm, toInput, type RuleForm } from './rule-form-state';
+import {
+  followingRecovery,
+  NEW_RULE,
+  toForm,
+  toInput,
+  type ConditionForm,
+  type RuleForm,
+} from './rule-form-state';
 import { NamePicker, Overrides } from './rule-scope';
 import { itemApi, refreshAlerting, RULES_API } from './use-alerts';
 
@@ -37,10 +46,20 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
   const router = useRouter();
   const confirm = useConfirm();
   const [form, setForm] = useState(rule ? toForm(rule) : NEW_RULE);
+  const hasTypedRecovery = useRef(false);
   const change = (fields: Partial<RuleForm>) => setForm({ ...form, ...fields });
+  function changeCondition(condition: ConditionForm) {
+    const follows = rule && !hasTypedRecovery.current;
+    change({ ...condition, ...(follows && { recoverAt: followingRecovery(toForm(rule), condition) }) });
+  }
+
   const text = (key: 'name' | 'for' | 'recoverAt' | 'recoverAfter' | 'remindEvery') => ({
     value: form[key],
-    onChange: (typed: string) => change({ [key]: typed }),
+    onChange(typed: string) {
+      if (key === 'recoverAt') hasTypedRecovery.current = true;
+      change({ [key]: typed });
+    },
+    error: fieldErrors(write.error)[key],
   });
   const canSave = isAdmin && rule?.source !== 'file';
   const removal = rule && REMOVALS[rule.source];
@@ -52,8 +71,7 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
     void refreshAlerting();
   });
 
-  function submit(event: FormEvent) {
-    event.preventDefault();
+  function submit() {
     if (canSave) void write.run(path, { method: rule ? 'PUT' : 'POST', body: toInput(form) });
   }
 
@@ -63,8 +81,8 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
   }
 
   return (
-    <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,28rem)_minmax(0,1fr)]">
-      <form onSubmit={submit} className="min-w-0 space-y-4">
+    <Form onSubmit={submit} className="grid items-start gap-4 lg:grid-cols-[minmax(0,28rem)_minmax(0,1fr)]">
+      <div className="min-w-0 space-y-4">
         {!canSave && (
           <Notice>
             {rule?.source === 'file'
@@ -76,7 +94,11 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
         <Card title={rule?.name ?? 'New rule'}>
           <div className="space-y-4">
             {!rule && <TextField required label="Name" placeholder="memory-critical" {...text('name')} />}
-            <ConditionFields value={form} onChange={change} />
+            <ConditionFields
+              value={form}
+              onChange={changeCondition}
+              error={fieldErrors(write.error)[form.direction]}
+            />
             <div className="grid grid-cols-2 gap-4">
               <TextField
                 label="Hold for"
@@ -123,6 +145,11 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
             )}
           </div>
         </Card>
+      </div>
+      <div className="min-w-0 lg:sticky lg:top-20 lg:row-span-2">
+        <BacktestCard form={form} initialTarget={target} />
+      </div>
+      <div className="min-w-0 space-y-4">
         <Card title="Targets">
           <div className="space-y-3">
             <NamePicker kind="targets" value={form.targets} onChange={(targets) => change({ targets })} />
@@ -161,11 +188,8 @@ function Editor({ rule, target }: { rule?: RuleView; target: string | null }) {
             )}
           </div>
         )}
-      </form>
-      <div className="min-w-0 lg:sticky lg:top-20">
-        <BacktestCard form={form} initialTarget={target} />
       </div>
-    </div>
+    </Form>
   );
 }
 

@@ -21,6 +21,7 @@ const EXAMPLES: Record<Unit, string> = {
 interface ConditionFieldsProps {
   value: ConditionForm;
   onChange(value: ConditionForm): void;
+  error?: string;
   /** Tells the labels of a second condition from those of the first. */
   labels?: [metric: string, direction: string, threshold: string];
 }
@@ -28,6 +29,7 @@ interface ConditionFieldsProps {
 export function ConditionFields({
   value,
   onChange,
+  error,
   labels = ['Metric', 'Is', 'Threshold'],
 }: ConditionFieldsProps) {
   const { metric, direction, threshold } = value;
@@ -56,6 +58,7 @@ export function ConditionFields({
         required
         label={labels[2]}
         placeholder={EXAMPLES[CATALOGUE[metric].unit]}
+        error={error}
         value={threshold}
         onChange={(text) => change({ threshold: text })}
       />
@@ -66,15 +69,16 @@ export function ConditionFields({
 interface TextFieldProps {
   label: string;
   hint?: string;
+  error?: string;
   placeholder?: string;
   required?: boolean;
   value: string;
   onChange(text: string): void;
 }
 
-export function TextField({ label, hint, onChange, ...input }: TextFieldProps) {
+export function TextField({ label, hint, error, onChange, ...input }: TextFieldProps) {
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} hint={hint} error={error}>
       <Input {...input} onChange={(event) => onChange(event.target.value)} />
     </Field>
   );

@@ -73,6 +73,18 @@ export function toForm(rule: RuleView): RuleForm {
   };
 }
 
+/** Moves "Recover at" with the threshold, in proportion, so that one number is enough to retune a rule. */
+export function followingRecovery(saved: RuleForm, typed: ConditionForm): string {
+  if (typed.metric !== saved.metric || typed.direction !== saved.direction) return '';
+  if (typed.threshold === saved.threshold) return saved.recoverAt;
+  const [was, margin, now] = [saved.threshold, saved.recoverAt, typed.threshold].map((amount) =>
+    /^(\d+(?:\.\d+)?)(\D*)$/.exec(amount.trim().replace(/,(?=\d{3})/g, '')),
+  );
+  if (!was || !margin || !now || was[2] !== margin[2] || Number(was[1]) === 0) return '';
+  if (was[1] === margin[1]) return '';
+  return `${Number(((Number(now[1]) * Number(margin[1])) / Number(was[1])).toPrecision(4))}${now[2]}`;
+}
+
 export function toInput(form: RuleForm): RuleInput {
   const { name, enabled, metric, direction, severity, onlyIf } = form;
   return {

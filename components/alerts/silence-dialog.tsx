@@ -1,9 +1,10 @@
 'use client';
 
-import { useState, type FormEvent } from 'react';
+import { useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
 import { ErrorNotice } from '@/components/ui/notice';
 import { useAction } from '@/components/ui/use-action';
 import { NameSelect } from './name-select';
@@ -24,18 +25,13 @@ export function SilenceDialog({ rule = '', target = '', onClose }: SilenceDialog
     await refreshAlerting();
   });
 
-  function submit(event: FormEvent) {
-    event.preventDefault();
-    void save.run();
-  }
-
   return (
     <Dialog
       title="Silence notifications"
       description="The alert still shows here. If it is firing when the silence ends, it is sent then."
       onClose={onClose}
     >
-      <form onSubmit={submit}>
+      <Form onSubmit={() => void save.run()}>
         <div className="grid gap-4 sm:grid-cols-2">
           <Field label="Rule">
             <NameSelect
@@ -65,14 +61,14 @@ export function SilenceDialog({ rule = '', target = '', onClose }: SilenceDialog
             />
           </Field>
         </div>
-        <ErrorNotice error={save.error} className="mt-4" />
+        <ErrorNotice error={save.error} />
         <DialogActions>
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" variant="primary" pending={save.pending}>
             Silence
           </Button>
         </DialogActions>
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -71,7 +71,8 @@ export class RuleBook {
 
   /** Turns a rule on or off for one target, and keeps that target's own thresholds. */
   switchFor(actor: Actor, name: string, target: string, enabled: boolean): void {
-    const rule = this.editable(name);
+    const hint = `, with overrides: [{ target: ${JSON.stringify(target)}, enabled: ${enabled} }]`;
+    const rule = this.editable(name, hint);
     const own = rule.overrides.find((override) => override.target === target);
     const others = rule.overrides.filter((override) => override !== own);
     const changed = { target, threshold: null, recoverAt: null, ...own, enabled };
@@ -94,9 +95,9 @@ export class RuleBook {
     this.write(name, null, () => this.audit.record(actor, 'rule.remove', null, detail));
   }
 
-  private editable(name: string): Rule {
+  private editable(name: string, hint = ''): Rule {
     if (this.fromFile.has(name)) {
-      throw new AppError('read_only', `The rule ${name} comes from the config file: change it there.`);
+      throw new AppError('read_only', `The rule ${name} comes from the config file: change it there${hint}.`);
     }
     return this.get(name);
   }

@@ -46,7 +46,7 @@ export function describeBreach(rule: BoundRule, state: TargetState): string {
   const node = worstNode(metric, state);
   const where = node && state.nodes.length > 1 ? ` on ${node.address}` : '';
   const [value, limit] = [formatValue(state.current[metric], unit), formatValue(rule.threshold, unit)];
-  const general = `${label}${where}: ${value}${unit === 'flag' ? '' : `, ${direction} ${limit}`}.`;
+  const general = `${label}${where}: ${value}${unit === 'flag' ? '' : `, ${direction} the threshold of ${limit}`}.`;
   if (direction === 'below') return general;
 
   switch (metric) {

@@ -49,7 +49,7 @@ export class Lane {
   }
 
   private get dueAt(): number {
-    return Math.max(this.retryAt, this.pacer.readyAt, this.queue.length > 0 ? 0 : this.refreshAt);
+    return Math.max(this.retryAt, this.pacer.readyAt(Date.now()), this.queue.length > 0 ? 0 : this.refreshAt);
   }
 
   /** A burst becomes few messages, because notices join the tail while it waits its turn. */

@@ -6,6 +6,7 @@ import { createLogger } from '@/lib/support/log';
 import { noticeOf } from '@/lib/testing/alerts';
 import { DeliveryLog, deliverySchema } from './delivery-log';
 import { Journal } from './journal';
+import { MAX_WAITING } from './lane';
 import { Outbox } from './outbox';
 import type { Message, Notice, Outcome } from './types';
 
@@ -171,6 +172,18 @@ it('splits a waiting batch when its receiver becomes one that takes a single ale
   start(receiver('a', 'pagerduty'));
   await pass(10);
   expect(attempts.map(({ notices }) => notices.length)).toEqual([1, 1]);
+});
+
+it('past its limit a queue fails its oldest messages, where they can be seen', async () => {
+  answer = () => DOWN;
+  const outbox = start(receiver('a', 'pagerduty'));
+  for (let i = 0; i < MAX_WAITING + 2; i++) outbox.enqueue('a', 'firing', noticeOf({ target: `${i}` }));
+  await pass(10);
+  expect(outbox.health('a').waiting).toBe(MAX_WAITING);
+  expect(deliveries.list({ state: 'failed' }).deliveries.map(({ notices }) => notices[0]!.target)).toEqual([
+    '2',
+    '1',
+  ]);
 });
 
 it('closes the incident that a test opens', async () => {

@@ -12,12 +12,14 @@ export class Pacer {
 
   constructor(private readonly pace = { burst: 1, everyMs: 0 }) {}
 
-  get readyAt(): number {
+  /** Never more than one step away, even if the clock has been set back. */
+  readyAt(now: number): number {
     const { burst, everyMs } = this.pace;
-    return everyMs === 0 ? 0 : this.fullAt - (burst - 1) * everyMs;
+    return everyMs === 0 ? 0 : Math.min(now + everyMs, this.fullAt - (burst - 1) * everyMs);
   }
 
   spend(now: number): void {
-    this.fullAt = Math.max(this.fullAt, now) + this.pace.everyMs;
+    const { burst, everyMs } = this.pace;
+    this.fullAt = Math.min(Math.max(this.fullAt, now), now + burst * everyMs) + everyMs;
   }
 }

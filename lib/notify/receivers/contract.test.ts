@@ -332,6 +332,19 @@ describe('the sender', () => {
     expect(outcome).toMatchObject({ ok: false, retry: true, error: expect.stringContaining('No answer') });
   });
 
+  it('reaches a receiver by name, with the credentials in its URL', async () => {
+    hook.reply = () => ({});
+    const url = hook.url.replace('127.0.0.1', 'user:p%40ss@localhost');
+    expect(await send({ ...receiverOf('webhook'), url }, messageOf([noticeOf()]))).toEqual({ ok: true });
+    expect(hook.requests[0]!.headers.authorization).toBe(`Basic ${btoa('user:p@ss')}`);
+  });
+
+  it('says so when https is used on a plain server', async () => {
+    const url = hook.url.replace('http:', 'https:');
+    const outcome = await send({ ...receiverOf('webhook'), url }, messageOf([noticeOf()]));
+    expect(outcome).toMatchObject({ ok: false, error: expect.stringContaining('TLS handshake') });
+  });
+
   it('reads Retry-After as a date', async () => {
     const date = new Date(Date.now() + 3_600_000).toUTCString();
     const { outcome } = await exchange('webhook', { status: 503, headers: { 'retry-after': date } });
