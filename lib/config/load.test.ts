@@ -75,6 +75,7 @@ test.each([
     'line 2: targets[0].url: the user name or password holds "#"',
   ],
   ['targets:\n\t- name: a', 'line 2: indent with spaces'],
+  ['poll:\n  every:\u00a05s\n  x: 1', 'line 2: this line has a no-break space'],
   ['targets: h', 'line 1: targets: expected a list'],
 ])('%j names its cause and no secret', (text, message) => {
   expect(() => parse(text)).toThrow(message);

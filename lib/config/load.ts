@@ -93,6 +93,8 @@ export function parseConfig(text: string, file: string, env: Env = process.env):
 
   const [syntax] = [...document.errors, ...document.warnings];
   if (syntax) {
+    if (text.includes('\u00a0'))
+      throw fail(text.indexOf('\u00a0'), 'this line has a no-break space; type a plain one');
     const isBareVariable = text.slice(Math.max(0, syntax.pos[0] - 1)).startsWith('${');
     const general = `this is not valid YAML; check the indentation, and if a value holds : { } [ ] , # or @, ${QUOTE}`;
     throw fail(
@@ -133,5 +135,5 @@ export function parseConfig(text: string, file: string, env: Env = process.env):
 }
 
 export function loadConfig(file: string | undefined): Config {
-  return file ? parseConfig(readText(file), file) : configSchema.parse({});
+  return file ? parseConfig(readText(file).replace(/\r\n?/g, '\n'), file) : configSchema.parse({});
 }
