@@ -1,6 +1,6 @@
 import { createHash, randomInt } from 'node:crypto';
 import { inBatches, script, within, type Client } from './client';
-import { checkShare, checkWhole, MAX_TIMER_MS } from './options';
+import { checkKey, checkShare, checkWhole, MAX_TIMER_MS } from './options';
 
 export interface BloomOptions {
   /** The most items that the filter will hold. Past it, the error rate rises. */
@@ -58,6 +58,7 @@ const getBits = script<number[]>(`return redis.call('BITFIELD', KEYS[1], unpack(
 /** A Bloom filter at the key `bloom:<name>`, on plain Redis bits: it needs no module. */
 export function bloomFilter(client: Client, name: string, options: BloomOptions): BloomFilter {
   const { capacity, errorRate = 0.01, timeoutMs = 1_000 } = options;
+  checkKey(name);
   checkWhole('capacity', capacity);
   checkShare('errorRate', errorRate);
   checkWhole('timeoutMs', timeoutMs, 1, MAX_TIMER_MS);

@@ -100,7 +100,8 @@ describe('cache-aside', () => {
     expect(String(onError.mock.calls)).toMatch(/^(?!.*secret).*could not be decoded/);
   });
 
-  test('bad options are refused by name', () => {
+  test('bad options and keys are refused by name', async () => {
+    await expect(make().getOrLoad(undefined as any, never)).rejects.toThrow('A key must be some text');
     expect(() => make({ ttlMs: undefined })).toThrow('ttlMs must be');
     expect(() => make({ jitter: 20 })).toThrow('jitter must be a share from 0 to 1');
     expect(() => make({ local: { max: 0 } })).toThrow('local.max must be');
@@ -180,6 +181,14 @@ describe('the first level', () => {
     await values.getOrLoad('k', () => 'old');
     await make().set('k', 'new');
     await expect.poll(() => values.getOrLoad('k', never)).toBe('new');
+  });
+
+  test('fills from Redis while other keys are being written', async () => {
+    const values = make({ local: { max: 5, ttlMs: 60_000 } });
+    await values.set('k', 'kept');
+    await Promise.all([values.getOrLoad('k', never), values.set('other', 1)]);
+    await server.client.flushall();
+    expect(await values.getOrLoad('k', never)).toBe('kept');
   });
 
   test('does not keep a reply that a write overtook', async () => {

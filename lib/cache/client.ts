@@ -4,6 +4,8 @@ import type { Cluster, Redis } from 'ioredis';
 /** The application's own ioredis client. The kit never connects or closes it. */
 export type Client = Pick<Redis | Cluster, 'status' | 'isCluster' | 'defineCommand' | 'get' | 'mget'> & {
   options: { keyPrefix?: string; autoPipeliningIgnoredCommands?: string[] };
+  /** A cluster's nodes by slot, the primary first. */
+  slots?: string[][];
 };
 
 type Argument = string | number;

@@ -7,7 +7,13 @@ import { startServer, type TestServer } from '@/lib/testing/servers';
 
 let server: TestServer;
 let cluster: TestCluster;
-beforeAll(async () => void ([server, cluster] = await Promise.all([startServer(), startCluster()])));
+beforeAll(
+  async () =>
+    void ([server, cluster] = await Promise.all([
+      startServer(),
+      startCluster({ config: { 'cluster-node-timeout': 60_000 } }),
+    ])),
+);
 afterAll(() => Promise.all([server.stop(), cluster.stop()]));
 
 const seeds = () => [{ host: '127.0.0.1', port: cluster.primaries[0]!.port }];
@@ -69,4 +75,14 @@ test('feeds work through a plain client on a server that keeps each script to on
   await Promise.all(upTo20.flatMap((n) => keys.map((key) => numbers.add(key, n))));
   expect(keys.length).toBeGreaterThan(1);
   for (const key of keys) expect(await numbers.recent(key)).toEqual(upTo20.toReversed());
+});
+
+test("a frozen shard sends only its own keys' reads to the loader", async () => {
+  const frozen = cluster.ownerOf('stuck');
+  const healthy = KEYS.find((key) => cluster.ownerOf(`ok:${key}`) !== frozen)!;
+  const values = cache(cluster.client, { ttlMs: 60_000, onError: () => {} });
+  await cluster.client.set(`ok:${healthy}`, '"cached"');
+  process.kill(frozen.pid, 'SIGSTOP');
+  expect(await values.getOrLoad('stuck', () => 'loaded')).toBe('loaded');
+  expect(await values.getOrLoad(`ok:${healthy}`, () => 'loaded')).toBe('cached');
 });

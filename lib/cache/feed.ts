@@ -1,6 +1,6 @@
 import { addQueue } from './add-queue';
 import { script, type Client } from './client';
-import { checkWhole, json, type Codec } from './options';
+import { checkKey, checkWhole, json, type Codec } from './options';
 
 export interface FeedOptions<T> {
   /** The most items that a feed holds. `Infinity` leaves only `maxAgeMs` to bound it. */
@@ -86,6 +86,7 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   const adds = addQueue(client, (keys, members) => ADD[order](client, keys, [...limits, ...members]));
 
   async function entries(key: string, count?: number) {
+    checkKey(key);
     if (count !== undefined) checkWhole('count', count, 0);
     adds.flush();
     const reply = await read(client, [key], [count ?? -1, maxAgeMs ?? 0]);
@@ -98,10 +99,12 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   return {
     entries,
     async add(key, item) {
+      checkKey(key);
       await adds.push(key, codec.encode(item));
     },
     recent: async (key, count) => (await entries(key, count)).map(({ item }) => item),
     async remove(key, item) {
+      checkKey(key);
       adds.flush();
       return Number(await drop(client, [key], [codec.encode(item)])) === 1;
     },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { script, within, type Client } from './client';
-import { checkWhole, MAX_TIMER_MS } from './options';
+import { checkKey, checkWhole, MAX_TIMER_MS } from './options';
 
 export interface LockOptions {
   /** The lock frees itself this long after it was taken or last renewed. Default: 10 s. */
@@ -40,6 +40,7 @@ const failure = (code: string, message: string) => Object.assign(new Error(messa
 /** A lock at the key `lock:<name>`. Failover or eviction can hand it to a second owner. */
 export function lock(client: Client, name: string, options: LockOptions = {}): Lock {
   const { ttlMs = 10_000, waitMs = 5_000, timeoutMs = 1_000 } = options;
+  checkKey(name);
   checkWhole('ttlMs', ttlMs, 1, MAX_TIMER_MS);
   checkWhole('timeoutMs', timeoutMs, 1, MAX_TIMER_MS);
   checkWhole('waitMs', waitMs, 0);

@@ -28,4 +28,9 @@ export function checkShare(name: string, value: number) {
   throw new RangeError(`${name} must be a share from 0 to 1, such as 0.1 for 10%, not ${show(value)}`);
 }
 
+/** ioredis sends a missing key as the empty one, which every such caller would then share. */
+export function checkKey(key: string) {
+  if (typeof key !== 'string' || key === '') throw new TypeError(`A key must be some text, not ${show(key)}`);
+}
+
 const show = (value: unknown) => (typeof value === 'string' ? `the text "${value}"` : String(value));

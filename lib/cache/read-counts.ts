@@ -1,4 +1,5 @@
 import { prefixOf, script, type Client } from './client';
+import type { Attempt } from './fail-open';
 
 /** An LFU feed of key names. A score is about the key's reads in the last `READS_WINDOW_MS`. */
 export const READS_KEY = 'cachescope:reads';
@@ -22,7 +23,7 @@ redis.call('ZREMRANGEBYRANK', KEYS[1], 0, ${-KEEP - 2})
 redis.call('PEXPIRE', KEYS[1], ${TTL_MS})`);
 
 /** Counts `share` of the reads in memory, and adds them to the feed once a second. */
-export function readCounter(client: Client, share: number, attempt: (send: () => Promise<unknown>) => void) {
+export function readCounter(client: Client, share: number, attempt: Attempt) {
   const counts = new Map<string, number>();
 
   function flush() {
@@ -30,7 +31,7 @@ export function readCounter(client: Client, share: number, attempt: (send: () =>
     counts.clear();
     const total = ranked.reduce((sum, [, count]) => sum + count, 0);
     const top = ranked.slice(0, KEEP).flatMap(([key, count]) => [count / share, prefixOf(client) + key]);
-    attempt(() => merge(client, [READS_KEY], [total / share, READS_TOTAL, ...top]));
+    void attempt(READS_KEY, () => merge(client, [READS_KEY], [total / share, READS_TOTAL, ...top]));
   }
 
   return (key: string) => {

@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Attempt } from './fail-open';
 import type { leases } from './lease';
-
-/** Runs a Redis call. Undefined means that it failed, and that the caller should go on without it. */
-export type Attempt = <R>(send: () => Promise<R>) => Promise<R | undefined>;
 
 export interface Loaded {
   text: string;
@@ -29,19 +27,19 @@ export async function loadOnce(
   const results = new Map<string, Loaded>();
 
   async function loadAndStore(mine: string[]) {
-    const renew = () => mine.forEach((key) => attempt(() => leases.renew(key, token)).catch(() => {}));
+    const renew = () => mine.forEach((key) => attempt(key, () => leases.renew(key, token)).catch(() => {}));
     const renewal = setInterval(renew, leaseMs / 3).unref();
     let texts: string[];
     try {
       texts = await load(mine);
     } catch (error) {
-      await Promise.allSettled(mine.map((key) => attempt(() => leases.fill(key, token, '', 0))));
+      await Promise.allSettled(mine.map((key) => attempt(key, () => leases.fill(key, token, '', 0))));
       throw error;
     } finally {
       clearInterval(renewal);
     }
     const store = async (key: string, text: string) => {
-      const stored = await attempt(() => leases.fill(key, token, text, ttlOf(text)));
+      const stored = await attempt(key, () => leases.fill(key, token, text, ttlOf(text)));
       results.set(key, { text, overtaken: stored === false });
     };
     await Promise.all(mine.map((key, i) => store(key, texts[i]!)));
@@ -51,7 +49,9 @@ export async function loadOnce(
   // No lease is held during a pause, so two batches that overlap cannot wait for each other.
   for (let waiting = keys, pauseMs = 4; ; pauseMs = Math.min(2 * pauseMs, 50)) {
     const overdue = performance.now() >= deadline;
-    const claims = await Promise.all(waiting.map((key) => attempt(() => leases.claim(key, token, overdue))));
+    const claims = await Promise.all(
+      waiting.map((key) => attempt(key, () => leases.claim(key, token, overdue))),
+    );
     const mine: string[] = [];
     for (const [i, key] of waiting.entries()) {
       const claim = claims[i] ?? 'load';
