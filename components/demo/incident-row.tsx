@@ -15,6 +15,8 @@ interface IncidentRowProps {
   onChanged(state: DemoState): Promise<unknown>;
 }
 
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' });
+
 export function IncidentRow({ incident, onChanged }: IncidentRowProps) {
   const { isAdmin } = useSession();
   // Cleaning up can take a second, and a switch should move when it is pressed.
@@ -39,7 +41,7 @@ export function IncidentRow({ incident, onChanged }: IncidentRowProps) {
         onChange={(next) => void move.run({ on: next, remedied: false })}
       />
       {on && (
-        <div className="mt-2 space-y-2 pl-11.5">
+        <div ref={asked ? reveal : undefined} className="mt-2 scroll-mb-3 space-y-2 pl-11.5">
           <p className="text-xs">
             {incident.watch}{' '}
             {incident.finding && (
