@@ -1,0 +1,139 @@
+import { readClock } from './lru-clock';
+import type { Use } from './model';
+import { dropNote, PRESENT, UNUSED, type Panel } from './panel';
+import type { Random } from './random';
+import type { Tally } from './tally';
+import type { Observation, SampledKey } from './types';
+
+/** The weight of the latest sample in a key's heat. */
+const HEAT_GAIN = 0.2;
+/** Below this heat, a key is seldom used twice between samples. */
+const LONE_HEAT = 0.3;
+const MAX_USES = 12;
+
+export interface Comparison {
+  panel: Panel;
+  observation: Observation;
+  /** The sampled keys that the panel follows, and the row of each. */
+  keys: SampledKey[];
+  rows: number[];
+  previous: { at: number; tick: number; spanMs: number; evictions: number };
+  /** The node's keys for each of the panel's. */
+  scale: number;
+  /** For each group: the share of uses that set the TTL again. */
+  renewShares: number[];
+  tally: Tally;
+  random: Random;
+}
+
+/**
+ * Sorts the keys that have gone into expired, evicted and deleted. Only the last are gone at every size.
+ * Redis evicts from the idler half, so a key that leaves from the other half was deleted.
+ */
+export function noteDepartures({ panel, observation, keys, rows, previous, scale, tally }: Comparison): void {
+  const { flags, tick, expiresAt, heldUntil } = panel;
+  const { onlyVolatile, at, counters } = observation;
+  const idles = Float64Array.from(
+    keys.filter((key) => !onlyVolatile || key.expiresAt < Infinity),
+    (key) => key.idleSeconds,
+  ).sort();
+  const idleAt = (share: number) => idles[Math.floor(share * idles.length)] ?? 0;
+  const seconds = (at - previous.at) / 1000;
+  const isStillThere = new Set(rows);
+
+  for (let row = 0; row < flags.length; row++) {
+    if (!(flags[row]! & PRESENT) || isStillThere.has(row)) continue;
+    const wasUnused = flags[row]! & UNUSED;
+    flags[row] = 0;
+    if (expiresAt[row]! <= at) continue;
+    const idle = previous.tick - tick[row]!;
+    const canBeEvicted =
+      counters.evictions !== previous.evictions && !(onlyVolatile && expiresAt[row] === Infinity);
+    if (canBeEvicted && idle + Math.ceil(seconds) >= idleAt(0.5)) {
+      tally.sums.evicted++;
+      // When samples are far apart, the key left long before the middle of the interval.
+      tally.sums.evictedIdleSeconds += idle + Math.min(seconds / 2, idleAt(0.5) + 0.5);
+      if (wasUnused) tally.sums.evictedUnused++;
+    } else {
+      for (const held of heldUntil) held[row] = 0;
+      tally.sums.inserts += scale;
+    }
+  }
+}
+
+/** Brings the notes up to date, and returns the uses that explain the change, in order. */
+export function noteUses(comparison: Comparison): { uses: Use[]; tick: number } {
+  const { panel, observation, keys, rows, previous, scale, tally, random, renewShares } = comparison;
+  const { at, startedAt, sinceTickMs } = observation;
+  const intervalMs = at - previous.at;
+  const noted = rows.map((row) => (panel.flags[row]! & PRESENT ? panel.tick[row] : undefined));
+  const clock = readClock(keys, noted, { tick: previous.tick, elapsedMs: startedAt - previous.at });
+  const finalTick = clock.at(-1) ?? previous.tick + Math.round(intervalMs / 1000);
+  const startOf = (tick: number) => at - sinceTickMs - 1000 * (finalTick - tick);
+  const within = (time: number) => Math.min(at, Math.max(previous.at, time));
+  const ttlSlackMs = 100 + Math.max(at - startedAt, previous.spanMs);
+  const uses: Use[] = [];
+
+  keys.forEach((key, i) => {
+    const row = rows[i]!;
+    const { group, expiresAt } = key;
+    const tick = clock[i]! - key.idleSeconds;
+    const wasThere = (panel.flags[row]! & PRESENT) !== 0 && panel.expiresAt[row]! > at - ttlSlackMs;
+    const hasNewTtl = Math.abs(expiresAt - panel.expiresAt[row]!) > ttlSlackMs;
+    const isRefill = hasNewTtl && panel.expiresAt[row]! <= at;
+    const heat = panel.heat[row]!;
+
+    if (!wasThere || hasNewTtl || tick > panel.tick[row]!) {
+      // A sample shows only a key's last use. Those before it are drawn at the rate that its heat implies.
+      const meanGapMs = intervalMs / Math.min(MAX_USES, 1e-6 - Math.log(Math.max(0, 1 - heat)));
+      const [from, to] = [within(startOf(tick)), within(startOf(tick + 1))];
+      const lastAt = to + meanGapMs * Math.log(1 - random() * (1 - Math.exp((from - to) / meanGapMs)));
+      const isRewrite = wasThere && !isRefill;
+      const renews = isRewrite ? hasNewTtl : random() < renewShares[group]!;
+      let count = 0;
+      for (let time = lastAt; time >= previous.at; time += meanGapMs * Math.log(random())) {
+        const earlier = count++ === 0 ? 0 : Math.max(0, Math.ceil((startOf(tick) - time) / 1000));
+        uses.push({ row, at: time, tick: tick - earlier, renews });
+      }
+      if (!isRewrite || hasNewTtl) panel.ttlMs[row] = expiresAt - lastAt;
+      if (isRewrite) {
+        tally.reuses[group]! += scale * count;
+        if (heat < LONE_HEAT) {
+          tally.loneReuses[group]! += scale;
+          if (expiresAt < Infinity) tally.timedReuses[group]! += scale;
+          if (hasNewTtl || Math.fround(key.bytes) !== panel.bytes[row]) tally.rewrites[group]! += scale;
+        }
+      } else {
+        tally.arrivals[group]! += scale;
+      }
+      panel.flags[row] = isRewrite ? PRESENT : PRESENT | UNUSED;
+      panel.heat[row] = heat + HEAT_GAIN / (1 - HEAT_GAIN);
+      panel.tick[row] = tick;
+    }
+    panel.bytes[row] = key.bytes;
+    panel.expiresAt[row] = expiresAt;
+  });
+  for (let row = 0; row < panel.heat.length; row++) panel.heat[row]! *= 1 - HEAT_GAIN;
+  return { uses: uses.sort((a, b) => a.at - b.at), tick: finalTick };
+}
+
+/** The first sample: every model starts with the keys that the server has. */
+export function noteFirstSample(panel: Panel, keys: SampledKey[], rows: number[], at: number): void {
+  keys.forEach(({ bytes, expiresAt, idleSeconds }, i) => {
+    const row = rows[i]!;
+    panel.flags[row] = PRESENT;
+    panel.bytes[row] = bytes;
+    panel.tick[row] = -idleSeconds;
+    panel.expiresAt[row] = expiresAt;
+    panel.ttlMs[row] = expiresAt - at + 1000 * idleSeconds;
+    for (const held of panel.heldUntil) held[row] = expiresAt;
+  });
+}
+
+/** Drops the notes of keys that neither the server nor any model holds. */
+export function dropUnheld(panel: Panel): void {
+  const largestFirst = panel.heldUntil.toReversed();
+  for (let row = 0; row < panel.hash.length; row++) {
+    if (panel.hash[row] && !panel.flags[row] && !largestFirst.some((held) => held[row])) dropNote(panel, row);
+  }
+}

@@ -1,0 +1,134 @@
+import type { Panel } from './panel';
+import type { Random } from './random';
+
+/** As in Redis. */
+const POOL_SIZE = 16;
+/** How often in an interval expired keys give their memory back. */
+const SWEEPS = 3;
+
+/** One use of a key between two samples. */
+export interface Use {
+  row: number;
+  at: number;
+  tick: number;
+  /** It set the TTL, so the key lives that long at every size. */
+  renews: boolean;
+}
+
+export interface Interval {
+  from: number;
+  to: number;
+  /** In order of time. */
+  uses: Use[];
+  /** The panel's ticks before the first use. */
+  ticks: Int32Array;
+  /** What each note takes. */
+  weights: Float32Array;
+  onlyVolatile: boolean;
+  evictionSamples: number;
+}
+
+/**
+ * A Redis of another size, scaled down to the panel. It evicts as Redis does: by whole seconds of idle time,
+ * from a pool of sampled keys. True LRU would be too kind to a small cache.
+ */
+export class Model {
+  keys = 0;
+  bytes = 0;
+  evictions = 0;
+  /** False once it has refused a key for lack of anything to evict. */
+  fits = true;
+  private readonly ticks: Int32Array;
+  /** Rows that may be evicted. One that has left the cache stays listed until it is next drawn. */
+  private readonly candidates: number[] = [];
+  private readonly isListed: Uint8Array;
+  /** Most idle last. */
+  private pool: { row: number; idle: number }[] = [];
+
+  constructor(
+    private readonly panel: Panel,
+    private readonly heldUntil: Float64Array,
+    private readonly capacity: number,
+    private readonly interval: Interval,
+    private readonly random: Random,
+  ) {
+    this.ticks = interval.ticks.slice();
+    this.isListed = new Uint8Array(heldUntil.length);
+    for (let row = 0; row < heldUntil.length; row++) if (heldUntil[row]) this.hold(row, heldUntil[row]!);
+  }
+
+  /** Applies the interval's uses, and calls `onMiss` for each that found no key. */
+  run(finalTick: number, onMiss: (row: number) => void): void {
+    const { heldUntil, panel } = this;
+    const { from, to, uses } = this.interval;
+    let next = 0;
+    for (let sweep = 1; sweep <= SWEEPS; sweep++) {
+      const until = from + ((to - from) * sweep) / SWEEPS;
+      for (; next < uses.length && (uses[next]!.at <= until || sweep === SWEEPS); next++) {
+        const { row, at, tick, renews } = uses[next]!;
+        this.ticks[row] = tick;
+        if (heldUntil[row]! > at && !renews) continue;
+        if (heldUntil[row]! <= at) onMiss(row);
+        this.release(row);
+        if (this.makeRoom(tick)) this.hold(row, renews ? panel.expiresAt[row]! : at + panel.ttlMs[row]!);
+      }
+      for (let row = 0; row < heldUntil.length; row++) {
+        if (heldUntil[row] !== 0 && heldUntil[row]! <= until) this.release(row);
+      }
+    }
+    this.makeRoom(finalTick);
+  }
+
+  private hold(row: number, until: number): void {
+    this.heldUntil[row] = until;
+    this.keys++;
+    this.bytes += this.interval.weights[row]!;
+    if (this.isListed[row] || !this.canEvict(row)) return;
+    this.isListed[row] = 1;
+    this.candidates.push(row);
+  }
+
+  private release(row: number): void {
+    if (!this.heldUntil[row]) return;
+    this.heldUntil[row] = 0;
+    this.keys--;
+    this.bytes -= this.interval.weights[row]!;
+  }
+
+  private canEvict(row: number): boolean {
+    const until = this.heldUntil[row]!;
+    return until > 0 && (until < Infinity || !this.interval.onlyVolatile);
+  }
+
+  private makeRoom(tick: number): boolean {
+    while (this.bytes > this.capacity) {
+      for (let i = 0; i < this.interval.evictionSamples; i++) this.offerCandidate(tick);
+      const victim = this.pool.pop();
+      if (!victim) return (this.fits = false);
+      if (!this.canEvict(victim.row)) continue;
+      this.release(victim.row);
+      this.evictions++;
+    }
+    return true;
+  }
+
+  private offerCandidate(tick: number): void {
+    const { candidates, pool } = this;
+    while (candidates.length > 0) {
+      const index = Math.floor(this.random() * candidates.length);
+      const row = candidates[index]!;
+      if (this.canEvict(row)) {
+        const idle = tick - this.ticks[row]!;
+        let place = 0;
+        while (place < pool.length && pool[place]!.idle < idle) place++;
+        if (place === 0 && pool.length === POOL_SIZE) return;
+        pool.splice(place, 0, { row, idle });
+        if (pool.length > POOL_SIZE) pool.shift();
+        return;
+      }
+      this.isListed[row] = 0;
+      candidates[index] = candidates.at(-1)!;
+      candidates.pop();
+    }
+  }
+}
