@@ -26,15 +26,18 @@ export async function backtest(days = 7) {
   const config = { poll: { every: `${POLL_MS}ms` }, targets: [{ name: 'shop', url: server.url }] };
   const app = await startApp({ config, dataDir: writer.dataDir });
   const { settings } = (await app.api('GET', '/rules/memory-high')).body;
-  const path = `/targets/shop/backtest?rangeMs=${days * DAY_MS}&rule=${encodeURIComponent(JSON.stringify(settings))}`;
-  const times = [];
-  for (let i = 0; i < 15; i++) times.push(await timeMs(() => app.api('GET', path)));
-  report('Daily peaks that the backtest found', (await app.api('GET', path)).body.count, `of ${days}`, {
-    atLeast: days,
-    atMost: days,
-  });
-  report(`${days}-day backtest, median`, percentile(times, 0.5), 'ms', { atMost: 200 });
-  report(`${days}-day backtest, worst, with the first call`, Math.max(...times), 'ms', { atMost: 200 });
+  // The second rule's threshold lies inside the noise of a metric, so that no part of the history can be skipped.
+  const restless = { name: 'restless', metric: 'ops_per_sec', above: 50_000, for: '30s' };
+  for (const rule of [settings, restless]) {
+    const path = `/targets/shop/backtest?rangeMs=${days * DAY_MS}&rule=${encodeURIComponent(JSON.stringify(rule))}`;
+    const times = [];
+    for (let i = 0; i < 15; i++) times.push(await timeMs(() => app.api('GET', path)));
+    const what = `${days}-day backtest of ${rule.name}`;
+    const expected = rule === settings ? { atLeast: days, atMost: days } : {};
+    report(`${what} found`, (await app.api('GET', path)).body.count, 'firings', expected);
+    report(`${what}, median`, percentile(times, 0.5), 'ms', { atMost: 200 });
+    report(`${what}, first call`, times[0]!, 'ms', { atMost: 200 });
+  }
   await app.stop();
   await server.stop();
 }

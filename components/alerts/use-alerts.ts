@@ -21,10 +21,13 @@ export const itemApi = (list: string, name: string | number, rest = '') =>
 /** A rule, a silence or a receiver shows in many places, so a change reads all of them again. */
 export const refreshAlerting = () => refresh('/api/v1/');
 
+/** A fleet's worth of alerts is a large answer, so it is read less often. */
+const refreshMsFor = (latest?: AlertsOverview) => REFRESH_MS + 5 * (latest?.alerts.length ?? 0);
+
 /** Pending, firing and lately resolved alerts, of one target or of all. */
 export function useAlerts(target?: string) {
   return useApi<AlertsOverview>(withQuery(ALERTS_API, { target }), {
-    refreshMs: REFRESH_MS,
+    refreshMs: refreshMsFor,
     keepPreviousData: false,
   });
 }

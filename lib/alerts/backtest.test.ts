@@ -50,7 +50,7 @@ it('fires at the very polls at which the live rule would have', () => {
       const fields = { for: `${hold * 5}s`, recoverAt: 75, recoverAfter: `${recovery * 5}s` };
       const [name, live] = [`cache-${run++}`, rule(fields)];
       let progress: Progress | null = null;
-      const firedAt = record(name, NOW - 3_600_000, polls).flatMap((state) => {
+      const firedAt = record(name, NOW - 3_600_000 - 20 * POLL_MS, polls).flatMap((state) => {
         const wasFiring = progress?.phase === 'firing';
         progress = step(progress, judge(live, observe(state)), state.at!, live);
         return !wasFiring && progress?.phase === 'firing' ? [state.at] : [];

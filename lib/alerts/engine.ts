@@ -60,6 +60,10 @@ export class Engine {
     this.seq = options.alerts.lastSeq();
   }
 
+  get firingCount(): number {
+    return this.firing.size;
+  }
+
   /** Takes up the stored state, and resolves what belongs to a rule or target that has changed since. */
   restore(targets: string[], now: number): void {
     const { alerts, journal } = this.options;

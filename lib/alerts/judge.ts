@@ -12,7 +12,7 @@ export interface Observation {
   partial: boolean;
 }
 
-const isPast = (value: number, direction: Direction, limit: number) =>
+export const isPast = (value: number, direction: Direction, limit: number) =>
   direction === 'above' ? value > limit : value < limit;
 
 /** Whether a missing node could hide a higher value. */

@@ -66,6 +66,7 @@ it('says why memory cannot be judged, then fires with the change that caused it,
     since: expect.any(Number),
   });
   expect(alert.value).toBeGreaterThan(80);
+  expect((await app.api('GET', '/alerts/count')).body).toEqual({ firing: 1 });
 
   await fillTo(40);
   await notice('resolved', 'memory-high');

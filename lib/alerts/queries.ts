@@ -24,6 +24,6 @@ export const backtestQuerySchema = z.object({
     .number()
     .int()
     .min(60_000)
-    .max(400 * DAY_MS)
+    .max(31 * DAY_MS)
     .default(7 * DAY_MS),
 });

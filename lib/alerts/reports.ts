@@ -56,6 +56,10 @@ export class Reports {
     };
   }
 
+  firingCount(): number {
+    return this.options.engine.firingCount;
+  }
+
   /** Whatever keeps alerts from reaching people. */
   problems(): string[] {
     const { receivers, journal } = this.options;
