@@ -1,0 +1,7 @@
+import { route } from '@/lib/http/route';
+import { valueQuery } from '@/lib/keyspace/browse/requests';
+
+export const GET = route(
+  { role: 'admin', summary: "One bounded page of a key's value", query: valueQuery },
+  ({ runtime, target, query }) => runtime.keys.value(target, query),
+);

@@ -1,0 +1,86 @@
+'use client';
+
+import { ScrollText } from 'lucide-react';
+import { parseAsString, useQueryState } from 'nuqs';
+import { NameSelect } from '@/components/alerts/name-select';
+import { Pager, usePages } from '@/components/alerts/pager';
+import { Badge } from '@/components/ui/badge';
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { PageHeader } from '@/components/ui/page-header';
+import { withQuery } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { Table, type Column } from '@/components/ui/table';
+import { Time } from '@/components/ui/time';
+import { useApi } from '@/components/ui/use-api';
+import type { AuditEntry } from '@/lib/auth/types';
+
+const COLUMNS: Column<AuditEntry>[] = [
+  { header: 'When', className: 'w-px', cell: ({ at }) => <Time at={at} seconds /> },
+  { header: 'Who', className: 'max-md:hidden', cell: ({ actor }) => actor },
+  { header: 'Target', className: 'max-md:hidden', cell: ({ target }) => target ?? '–' },
+  {
+    header: 'Action',
+    className: 'max-md:hidden',
+    cell: ({ action }) => <Badge tone={action.endsWith('.failed') ? 'bad' : 'neutral'}>{action}</Badge>,
+  },
+  {
+    header: 'What happened',
+    className: 'md:w-3/5',
+    cell: ({ detail, actor, target }) => (
+      <div className="wrap-anywhere">
+        {detail}
+        <p className="text-xs text-muted md:hidden">{target ? `${actor} on ${target}` : actor}</p>
+      </div>
+    ),
+  },
+];
+
+export function AuditLog() {
+  const { isAdmin } = useSession();
+  const [target, setTarget] = useQueryState('target', parseAsString.withDefault(''));
+  const pages = usePages();
+  const query = useApi<{ entries: AuditEntry[]; next: number | null }>(
+    withQuery('/api/v1/audit', { target, before: pages.before }),
+    { refreshMs: isAdmin ? 5000 : 0 },
+  );
+  const none = (
+    <Empty icon={ScrollText} title={target ? `Nothing was changed on ${target}` : 'Nothing was changed yet'}>
+      Deleted keys, TTLs, trims, and changes to targets, rules and users appear here.
+    </Empty>
+  );
+
+  return (
+    <div className="space-y-4">
+      <PageHeader
+        title="Audit log"
+        description="Every change made through Cachescope, newest first."
+        actions={
+          isAdmin && (
+            <NameSelect
+              aria-label="Target"
+              kind="targets"
+              any="All targets"
+              className="w-44"
+              value={target}
+              onChange={(name) => {
+                pages.reset();
+                void setTarget(name);
+              }}
+            />
+          )
+        }
+      />
+      <Card flush>
+        <Loaded query={query} what="the audit log" empty={({ entries }) => entries.length === 0 && none}>
+          {({ entries, next }) => (
+            <>
+              <Table label="Audit log" columns={COLUMNS} rows={entries} rowKey={({ id }) => id} />
+              <Pager pages={pages} next={next} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+'use client';
+
+import { ListOrdered, Timer, Trash2 } from 'lucide-react';
+import Link from 'next/link';
+import { useState } from 'react';
+import { Button, buttonClass } from '@/components/ui/button';
+import { useConfirm } from '@/components/ui/confirm';
+import { ErrorNotice } from '@/components/ui/notice';
+import { targetApi, targetPage } from '@/components/ui/paths';
+import { useAction } from '@/components/ui/use-action';
+import { refresh } from '@/components/ui/use-api';
+import { useTarget } from '@/components/ui/use-target';
+import type { KeyFacts } from '@/lib/keyspace/browse/types';
+import { KeyName } from './labels';
+import { keyApi } from './paths';
+import { TtlDialog } from './ttl-dialog';
+
+export function KeyActions({ facts, onDeleted }: { facts: KeyFacts; onDeleted(): void }) {
+  const { name: target, readOnly } = useTarget();
+  const confirm = useConfirm();
+  const [isEditing, setEditing] = useState(false);
+  const remove = useAction(async (send) => {
+    const message = (
+      <>
+        <KeyName name={facts.name} /> will be removed from {target}. This cannot be undone.
+      </>
+    );
+    if (!(await confirm({ title: 'Delete this key?', message, confirmLabel: 'Delete key', danger: true }))) return;
+    await send(keyApi(target, facts), { method: 'DELETE', body: { confirm: true } });
+    onDeleted();
+    await refresh(targetApi(target, '/key-searches'));
+  });
+
+  return (
+    <div className="space-y-2">
+      <div className="flex flex-wrap items-center gap-2">
+        <Button size="sm" icon={Timer} disabled={readOnly} onClick={() => setEditing(true)}>
+          Change TTL
+        </Button>
+        <Button size="sm" icon={Trash2} disabled={readOnly} pending={remove.pending} onClick={() => void remove.run()}>
+          Delete
+        </Button>
+        {facts.type === 'zset' && (
+          <Link
+            prefetch={false}
+            href={`${targetPage(target, '/feeds/feed', { db: facts.db })}&id=${facts.id}`}
+            className={buttonClass({ size: 'sm' })}
+          >
+            <ListOrdered aria-hidden size={14} />
+            Open as a feed
+          </Link>
+        )}
+        {readOnly && <p className="text-xs text-muted">This target is read-only.</p>}
+      </div>
+      <ErrorNotice error={remove.error} />
+      {isEditing && <TtlDialog target={target} facts={facts} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}

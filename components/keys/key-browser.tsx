@@ -1,0 +1,58 @@
+'use client';
+
+import clsx from 'clsx';
+import { Lock } from 'lucide-react';
+import { useState } from 'react';
+import { Card } from '@/components/ui/card';
+import { Empty } from '@/components/ui/loaded';
+import { useSession } from '@/components/ui/session';
+import { KeyInspector } from './key-inspector';
+import { SearchForm } from './search-form';
+import { SearchResults } from './search-results';
+import { useKeyParams } from './use-key-params';
+
+export function KeyBrowser() {
+  const { isAdmin } = useSession();
+  const params = useKeyParams();
+  const { filter, selected } = params;
+  const [round, setRound] = useState(0);
+  const search = JSON.stringify(filter);
+  // A link to one key is no reason to scan the server.
+  const [hasList, setHasList] = useState(Object.values(filter).some((value) => value !== null));
+  if (!hasList && !selected) setHasList(true);
+
+  if (!isAdmin) {
+    return (
+      <Card>
+        <Empty icon={Lock} title="Only admins can see keys">
+          Names and values can hold personal data. The Keyspace tab shows what fills the cache without them.
+        </Empty>
+      </Card>
+    );
+  }
+  return (
+    <div className="space-y-4">
+      <SearchForm
+        filter={filter}
+        className={clsx(selected && 'max-lg:hidden')}
+        onSearch={(next) => {
+          if (JSON.stringify(next) === search) setRound(round + 1);
+          params.setFilter(next);
+        }}
+      />
+      <div className={clsx('grid items-start gap-4', hasList && selected && 'lg:grid-cols-2')}>
+        {hasList && (
+          <SearchResults
+            key={`${round} ${search}`}
+            params={params}
+            onRestart={() => setRound(round + 1)}
+            className={clsx(selected && 'max-lg:hidden')}
+          />
+        )}
+        {selected && (
+          <KeyInspector key={`${selected.db} ${selected.id}`} keyRef={selected} onClose={() => params.select(null)} />
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+'use client';
+
+import { useEffect, useState } from 'react';
+import { api } from '@/components/ui/api';
+import { targetApi, withQuery } from '@/components/ui/paths';
+import { useQuery } from '@/components/ui/use-api';
+import type { SearchView } from '@/lib/keyspace/browse/types';
+import type { Filter, Order } from './use-key-params';
+
+/** Rows are fetched in steps of this many, two steps at a time, so that the visible ones are always among them. */
+export const WINDOW_STEP = 100;
+
+/** `skewMs` turns the server's times into this browser's. */
+export type SearchWindow = SearchView & { skewMs: number };
+
+// A finished search is read now and then too: the server drops one that nobody looks at.
+const refreshMs = (latest?: SearchWindow) => (!latest || latest.state === 'running' ? 300 : 60_000);
+
+function toRequest({ q, match, pattern, type, in: db }: Filter) {
+  // The keyspace report counts a pattern over every database.
+  const request = { q, match, pattern, type, db: db ?? (pattern === null ? null : 'all') };
+  return Object.fromEntries(Object.entries(request).filter(([, value]) => value !== null));
+}
+
+/** Runs a search on the server for as long as it is on screen, and reads the rows from `offset` on. */
+export function useSearch(target: string, filter: Filter, order: Order, offset: number) {
+  const request = JSON.stringify(toRequest(filter));
+  const [path, setPath] = useState<string | null>(null);
+  const [error, setError] = useState<Error | null>(null);
+
+  useEffect(() => {
+    const searches = targetApi(target, '/key-searches');
+    const started = api<SearchView>(searches, { body: JSON.parse(request) }).then(
+      ({ searchId }) => `${searches}/${searchId}`,
+    );
+    started.then(setPath, setError);
+    return () => void started.then((own) => api(own, { method: 'DELETE' })).catch(() => {});
+  }, [target, request]);
+
+  const rowsPath = path && withQuery(path, { ...order, offset, limit: 2 * WINDOW_STEP });
+  const read = async (): Promise<SearchWindow> => {
+    const view = await api<SearchView>(rowsPath ?? '');
+    return { ...view, skewMs: Date.now() - view.now };
+  };
+  const query = useQuery(rowsPath, read, { refreshMs, refreshWhenHidden: true, dedupingInterval: 100 });
+  return { path, view: query.data, error: error ?? query.error ?? null };
+}

@@ -1,0 +1,33 @@
+import { stringify } from 'csv-stringify/sync';
+import { rowOf, type Found } from './found-keys';
+
+const COLUMNS = ['name', 'db', 'type', 'bytes', 'ttl_ms', 'idle_seconds', 'frequency', 'read_at'];
+const ROWS_IN_CHUNK = 2000;
+
+function toCells(found: Found) {
+  const { name, db, type, bytes, ttlMs, idleSeconds, frequency, at } = rowOf(found);
+  // A formula gets an apostrophe in front. A name's own apostrophe is escaped, so no two names become the same.
+  const cell = name.replace(/^'/, '\\x27').replace(/^ /, '\\x20');
+  return [cell, db, type, bytes, ttlMs, idleSeconds, frequency, new Date(at).toISOString()];
+}
+
+function* chunksOf(keys: readonly Found[]): Generator<string> {
+  // Without the byte order mark, Excel misreads UTF-8.
+  yield stringify([COLUMNS], { bom: true });
+  for (let at = 0; at < keys.length; at += ROWS_IN_CHUNK) {
+    yield stringify(keys.slice(at, at + ROWS_IN_CHUNK).map(toCells), { quoted_string: true, escape_formulas: true });
+  }
+}
+
+/** The keys as CSV, in which a spreadsheet takes no name for a formula. It is written as it is read. */
+export function keysToCsv(keys: readonly Found[]): ReadableStream<Uint8Array> {
+  const chunks = chunksOf([...keys]);
+  return new ReadableStream({
+    async pull(controller) {
+      await new Promise(setImmediate);
+      const { done, value } = chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(Buffer.from(value));
+    },
+  });
+}
