@@ -19,7 +19,8 @@ export const FORMAT_LABELS: Partial<Record<Format, string>> = {
 const FIRST_CHARACTERS = 32_000;
 
 /** What is left when all wrapping is taken off. */
-export const innermost = (content: Content): Content => (content.decoded ? innermost(content.decoded) : content);
+export const innermost = (content: Content): Content =>
+  content.decoded ? innermost(content.decoded) : content;
 
 /** The views that fit, best first. */
 function viewsOf(content: Content, offset: number): Record<string, () => string> {
@@ -82,7 +83,7 @@ export function ContentView({ content, offset = 0, children }: ContentViewProps)
         <Segmented
           label="View"
           value={view}
-          onChange={setChosen}
+          onChange={(name) => setChosen(name)}
           options={names.map((name) => ({ value: name, label: name }))}
         />
         {format === 'java' && <Badge tone="info">{FORMAT_LABELS.java}</Badge>}

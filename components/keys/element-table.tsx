@@ -51,7 +51,9 @@ function EntryFields({ item: { fields = [], fieldCount = 0 }, onOpen }: { item: 
         </button>
       )}
       {fieldCount > fields.length && (
-        <p className="text-xs text-muted">{plural(fieldCount - fields.length, 'more field')} did not fit a page.</p>
+        <p className="text-xs text-muted">
+          {plural(fieldCount - fields.length, 'more field')} did not fit a page.
+        </p>
       )}
     </>
   );
@@ -76,8 +78,15 @@ function columnsOf(type: string, onOpen: Open): Column<ValueItem>[] {
   if (type === 'list') return [narrow('Index', ({ index }) => index), wide('Element', value)];
   if (type === 'set') return [wide('Member', value)];
   if (type === 'zset')
-    return [narrow('Rank', ({ index }) => index), wide('Member', value), narrow('Score', ({ score }) => score)];
-  return [narrow('ID', ({ id }) => id), wide('Fields', (item) => <EntryFields item={item} onOpen={onOpen} />)];
+    return [
+      narrow('Rank', ({ index }) => index),
+      wide('Member', value),
+      narrow('Score', ({ score }) => score),
+    ];
+  return [
+    narrow('ID', ({ id }) => id),
+    wide('Fields', (item) => <EntryFields item={item} onOpen={onOpen} />),
+  ];
 }
 
 /** One page of a collection. A click on an element opens it in every view. */
@@ -86,7 +95,9 @@ export function ElementTable({ page: { type, items, cursor } }: { page: ValuePag
   if (items.length === 0) {
     return (
       <p className="rounded-lg border p-3 text-muted">
-        {cursor === null ? 'There are no elements here.' : 'This stretch holds no elements. Go on to the next page.'}
+        {cursor === null
+          ? 'There are no elements here.'
+          : 'This stretch holds no elements. Go on to the next page.'}
       </p>
     );
   }

@@ -47,7 +47,11 @@ export function FactList({ facts }: { facts: KeyFacts }) {
           {frequency}
         </Fact>
       )}
-      {topology === 'cluster' ? <Fact label="Node">{facts.node}</Fact> : <Fact label="Database">{facts.db}</Fact>}
+      {topology === 'cluster' ? (
+        <Fact label="Node">{facts.node}</Fact>
+      ) : (
+        <Fact label="Database">{facts.db}</Fact>
+      )}
     </dl>
   );
 }

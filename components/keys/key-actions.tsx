@@ -25,7 +25,8 @@ export function KeyActions({ facts, onDeleted }: { facts: KeyFacts; onDeleted():
         <KeyName name={facts.name} /> will be removed from {target}. This cannot be undone.
       </>
     );
-    if (!(await confirm({ title: 'Delete this key?', message, confirmLabel: 'Delete key', danger: true }))) return;
+    if (!(await confirm({ title: 'Delete this key?', message, confirmLabel: 'Delete key', danger: true })))
+      return;
     await send(keyApi(target, facts), { method: 'DELETE', body: { confirm: true } });
     onDeleted();
     await refresh(targetApi(target, '/key-searches'));
@@ -37,7 +38,13 @@ export function KeyActions({ facts, onDeleted }: { facts: KeyFacts; onDeleted():
         <Button size="sm" icon={Timer} disabled={readOnly} onClick={() => setEditing(true)}>
           Change TTL
         </Button>
-        <Button size="sm" icon={Trash2} disabled={readOnly} pending={remove.pending} onClick={() => void remove.run()}>
+        <Button
+          size="sm"
+          icon={Trash2}
+          disabled={readOnly}
+          pending={remove.pending}
+          onClick={() => void remove.run()}
+        >
           Delete
         </Button>
         {facts.type === 'zset' && (

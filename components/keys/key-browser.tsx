@@ -50,7 +50,11 @@ export function KeyBrowser() {
           />
         )}
         {selected && (
-          <KeyInspector key={`${selected.db} ${selected.id}`} keyRef={selected} onClose={() => params.select(null)} />
+          <KeyInspector
+            key={`${selected.db} ${selected.id}`}
+            keyRef={selected}
+            onClose={() => params.select(null)}
+          />
         )}
       </div>
     </div>

@@ -121,7 +121,10 @@ export function KeyList({ view, params, onOffset }: KeyListProps) {
               key={index}
               role="row"
               aria-rowindex={index + 2}
-              className={clsx(ROW, 'absolute inset-x-0 border-t hover:bg-subtle/60 has-aria-[current]:bg-accent-soft')}
+              className={clsx(
+                ROW,
+                'absolute inset-x-0 border-t hover:bg-subtle/60 has-aria-[current]:bg-accent-soft',
+              )}
               style={{ top: index * ROW_PX }}
               onFocus={() => setActive(index)}
             >

@@ -43,8 +43,8 @@ export function KeyValue({ facts }: { facts: KeyFacts }) {
     );
     return (
       <Notice title="Reading counts as using this key" action={read}>
-        This server has no <span className="code">CLIENT NO-TOUCH</span> (Redis 7.2 and later), so a key that you
-        read is evicted later than it would have been.
+        This server has no <span className="code">CLIENT NO-TOUCH</span> (Redis 7.2 and later), so a key that
+        you read is evicted later than it would have been.
       </Notice>
     );
   }

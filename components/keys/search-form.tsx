@@ -25,7 +25,11 @@ export function SearchForm({ filter, onSearch, className }: SearchFormProps) {
   const types = new Set([...Object.keys(TYPE_LABELS), ...(filter.type ? [filter.type] : [])]);
 
   return (
-    <Form role="search" className={clsx('flex flex-wrap items-center gap-2', className)} onSubmit={() => search()}>
+    <Form
+      role="search"
+      className={clsx('flex flex-wrap items-center gap-2', className)}
+      onSubmit={() => search()}
+    >
       {filter.pattern !== null && (
         <span className="flex h-9 max-w-full items-center gap-1.5 rounded-lg bg-accent-soft pl-3">
           <span className="text-muted">Pattern</span>
@@ -65,9 +69,9 @@ export function SearchForm({ filter, onSearch, className }: SearchFormProps) {
         Search
       </Button>
       <Help about="searching">
-        Text with a <span className="code">*</span> is a glob, as in <span className="code">user:*:cart</span>.
-        Other text is the start of a name. Write any byte as <span className="code">\xff</span>. Searching changes
-        no key&apos;s age.
+        Text with a <span className="code">*</span> is a glob, as in <span className="code">user:*:cart</span>
+        . Other text is the start of a name. Write any byte as <span className="code">\xff</span>. Searching
+        changes no key&apos;s age.
       </Help>
     </Form>
   );

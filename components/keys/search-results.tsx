@@ -21,7 +21,8 @@ interface SearchResultsProps {
 
 function NothingFound({ view, params }: { view: SearchWindow; params: KeyParams }) {
   if (view.state === 'running') return <Loading label="Nothing found so far…" />;
-  if (view.state !== 'done') return <Empty icon={SearchX} title="Nothing was found before the search ended" />;
+  if (view.state !== 'done')
+    return <Empty icon={SearchX} title="Nothing was found before the search ended" />;
   const hasOthers = view.db !== 'all' && view.databases.some(({ db }) => db !== view.db);
   const { q, match, pattern, type } = params.filter;
   const mayBeGlob = !match && /^[^*]*[?[][^*]*$/.test(q ?? '');
@@ -34,12 +35,15 @@ function NothingFound({ view, params }: { view: SearchWindow; params: KeyParams 
     <Empty
       icon={SearchX}
       title={q || pattern || type ? 'No key matches' : 'There are no keys here'}
-      action={[mayBeGlob && retry('Try it as a glob', { match: 'glob' }), hasOthers && retry('Search all databases', { in: 'all' })]}
+      action={[
+        mayBeGlob && retry('Try it as a glob', { match: 'glob' }),
+        hasOthers && retry('Search all databases', { in: 'all' }),
+      ]}
     >
       {q && (
         <>
-          Names are case-sensitive. To find text anywhere in a name, put a <span className="code">*</span> on each
-          side of it.
+          Names are case-sensitive. To find text anywhere in a name, put a <span className="code">*</span> on
+          each side of it.
         </>
       )}
     </Empty>
@@ -66,14 +70,19 @@ export function SearchResults({ params, onRestart, className }: SearchResultsPro
         <>
           <SearchStatus view={view} path={path} params={params} />
           {view.problems.map((problem) => (
-            <Notice key={problem} tone="warn" title={view.state === 'failed' ? 'The search failed' : 'Keys may be missing'} className="mx-4 mb-3">
+            <Notice
+              key={problem}
+              tone="warn"
+              title={view.state === 'failed' ? 'The search failed' : 'Keys may be missing'}
+              className="mx-4 mb-3"
+            >
               {problem}
             </Notice>
           ))}
           {view.state === 'full' && (
             <Notice className="mx-4 mb-3">
-              A search ends at {formatNumber(view.found)} keys, and sorting covers only those. Narrow it, or see the
-              biggest keys of all on the Keyspace tab.
+              A search ends at {formatNumber(view.found)} keys, and sorting covers only those. Narrow it, or
+              see the biggest keys of all on the Keyspace tab.
             </Notice>
           )}
           <div className="border-t">

@@ -46,7 +46,15 @@ function describeState({ state, percent, startedAt, skewMs }: SearchWindow) {
 }
 
 /** How many keys were found and how far the search is, with what can be done to it. */
-export function SearchStatus({ view, path, params }: { view: SearchWindow; path: string; params: KeyParams }) {
+export function SearchStatus({
+  view,
+  path,
+  params,
+}: {
+  view: SearchWindow;
+  path: string;
+  params: KeyParams;
+}) {
   const cancel = useAction((send) => send(`${path}/cancel`, { method: 'POST' }));
   const isRunning = view.state === 'running';
   return (
@@ -76,7 +84,11 @@ export function SearchStatus({ view, path, params }: { view: SearchWindow; path:
         )}
       </div>
       {isRunning && (
-        <Progress label="Search" percent={view.percent} className="absolute inset-x-0 bottom-0 h-0.5! rounded-none" />
+        <Progress
+          label="Search"
+          percent={view.percent}
+          className="absolute inset-x-0 bottom-0 h-0.5! rounded-none"
+        />
       )}
       <ErrorNotice error={cancel.error} className="mt-2" />
     </div>

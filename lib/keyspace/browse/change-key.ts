@@ -33,7 +33,8 @@ export class KeyChanges {
   async remove(change: Change, isConfirmed: boolean): Promise<void> {
     const { type, bytes } = await this.before(change);
     const what = `the ${type} ${describe(change.address)}${bytes === null ? '' : ` (${formatBytes(bytes)})`}`;
-    if (!isConfirmed) throw new AppError('confirmation_required', `This deletes ${what}, and cannot be undone.`);
+    if (!isConfirmed)
+      throw new AppError('confirmation_required', `This deletes ${what}, and cannot be undone.`);
     // UNLINK frees a large value in the background, where DEL would stall the server.
     await this.write(change, 'key.delete', `Deleted ${what}.`, ['UNLINK', change.address.key]);
   }
@@ -47,7 +48,10 @@ export class KeyChanges {
       const detail = `Set the TTL of ${describe(address)} to ${formatDuration(ttlMs)}. ${was}`;
       await this.write(change, 'key.ttl', detail, ['PEXPIRE', address.key, ttlMs]);
     } else if (old !== null) {
-      await this.write(change, 'key.ttl', `Cleared the TTL of ${describe(address)}. ${was}`, ['PERSIST', address.key]);
+      await this.write(change, 'key.ttl', `Cleared the TTL of ${describe(address)}. ${was}`, [
+        'PERSIST',
+        address.key,
+      ]);
     }
   }
 
@@ -60,7 +64,12 @@ export class KeyChanges {
    * Redis and the log share no transaction. The entry goes first, so that no crash or full disk leaves a change
    * unrecorded; if the change then fails, a second entry says so.
    */
-  private async write({ actor, redis, address }: Change, action: string, detail: string, command: RedisCommand) {
+  private async write(
+    { actor, redis, address }: Change,
+    action: string,
+    detail: string,
+    command: RedisCommand,
+  ) {
     const target = redis.config.name;
     this.store.durably(() => this.audit.record(actor, action, target, detail));
     try {

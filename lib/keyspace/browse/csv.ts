@@ -15,7 +15,10 @@ function* chunksOf(keys: readonly Found[]): Generator<string> {
   // Without the byte order mark, Excel misreads UTF-8.
   yield stringify([COLUMNS], { bom: true });
   for (let at = 0; at < keys.length; at += ROWS_IN_CHUNK) {
-    yield stringify(keys.slice(at, at + ROWS_IN_CHUNK).map(toCells), { quoted_string: true, escape_formulas: true });
+    yield stringify(keys.slice(at, at + ROWS_IN_CHUNK).map(toCells), {
+      quoted_string: true,
+      escape_formulas: true,
+    });
   }
 }
 

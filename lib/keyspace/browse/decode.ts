@@ -49,7 +49,10 @@ export class Decoder {
     const binary: Content = { base64: raw.toString('base64'), bytes, cut, format: 'binary' };
     if (isStart && startsWith(raw, JAVA)) return { ...binary, format: 'java' };
     if (isStart && unzip && startsWith(raw, GZIP)) {
-      return { ...binary, ...(cut ? { note: 'It starts like gzip, but only a part is loaded.' } : this.gunzip(raw)) };
+      return {
+        ...binary,
+        ...(cut ? { note: 'It starts like gzip, but only a part is loaded.' } : this.gunzip(raw)),
+      };
     }
     const json = cut || raw.length < 2 ? null : msgpackToJson(raw);
     if (json === null) return binary;

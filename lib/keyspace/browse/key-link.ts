@@ -32,7 +32,10 @@ export function onKey<T>(redis: RedisTarget, { key, db }: KeyAddress, work: (lin
 }
 
 export function noSuchKey(): AppError {
-  return new AppError('not_found', 'There is no such key. It may have expired, been evicted or been deleted.');
+  return new AppError(
+    'not_found',
+    'There is no such key. It may have expired, been evicted or been deleted.',
+  );
 }
 
 export async function typeOf({ key, call }: KeyLink): Promise<string> {

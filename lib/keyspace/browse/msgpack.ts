@@ -2,7 +2,8 @@ import { isUtf8 } from 'node:buffer';
 
 const MAX_DEPTH = 100;
 
-const quote = (raw: Buffer) => JSON.stringify(isUtf8(raw) ? raw.toString() : `<binary ${raw.toString('hex')}>`);
+const quote = (raw: Buffer) =>
+  JSON.stringify(isUtf8(raw) ? raw.toString() : `<binary ${raw.toString('hex')}>`);
 const float = (value: number) => (Number.isFinite(value) ? String(value) : `"${value}"`);
 
 /**

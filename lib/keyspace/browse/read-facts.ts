@@ -62,7 +62,8 @@ export function readFacts(redis: RedisTarget, address: KeyAddress): Promise<KeyF
       object(link, 'ENCODING'),
       lengthCommand && !readingTouches ? unlessRefused(link.call(lengthCommand, link.key)) : null,
     ])) as [Buffer | null, number | null];
-    const isExact = record.type === 'string' || COMPACT.test(String(encoding)) || (length ?? Infinity) <= SAMPLES;
+    const isExact =
+      record.type === 'string' || COMPACT.test(String(encoding)) || (length ?? Infinity) <= SAMPLES;
     return {
       ...toRow(record, address.db),
       bytesEstimated: !lengthCommand || !isExact,

@@ -96,7 +96,8 @@ async function cutHere({ key, call }: KeyLink, request: RowRequest): Promise<Cut
   const [name, ...args] = request.command;
   const reply = (await call(name, key, ...args)) as Reply[];
   const [cursor, list] = (shape === 'scan' ? reply : ['0', reply]) as [Buffer, Buffer[]];
-  const all = shape === 'entries' ? (reply as Buffer[][]).map((entry) => entry.flat()) : inGroups(list, width);
+  const all =
+    shape === 'entries' ? (reply as Buffer[][]).map((entry) => entry.flat()) : inGroups(list, width);
 
   const rows: Row[] = [];
   let budget = request.budgetBytes;

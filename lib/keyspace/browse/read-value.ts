@@ -72,7 +72,10 @@ export function readValue(redis: RedisTarget, address: KeyAddress, query: ValueQ
     checkCursor(type, query.cursor);
     const touched = !link.node.can('noTouch');
     if (touched && !query.touch)
-      throw consentNeeded('touch', "This server has no CLIENT NO-TOUCH, so reading refreshes the key's LRU age.");
+      throw consentNeeded(
+        'touch',
+        "This server has no CLIENT NO-TOUCH, so reading refreshes the key's LRU age.",
+      );
 
     const bytes = type === 'string' ? null : await admit(link, query);
     const length = (await link.call(lengthCommand, link.key)) as number;

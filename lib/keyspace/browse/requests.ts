@@ -5,7 +5,8 @@ const MAX_TTL_MS = 10 * 365 * 86_400_000;
 /** A TTL that has already run out deletes the key, which must not happen without the confirmation. */
 const MIN_TTL_MS = 1000;
 
-const whole = (min: number, max: number) => z.coerce.number({ error: 'expected a number' }).int().min(min).max(max);
+const whole = (min: number, max: number) =>
+  z.coerce.number({ error: 'expected a number' }).int().min(min).max(max);
 const db = whole(0, 2 ** 31 - 1);
 
 export const keyQuery = z.object({ id: z.string(), db: db.optional() });

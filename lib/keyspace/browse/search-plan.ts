@@ -27,7 +27,10 @@ function toGlob(text: string): Buffer {
   const parts = text.split(/(\\x[0-9a-fA-F]{2}|\\[\\*?[\]]|\\)/);
   const stars = parts.flatMap((part, i) => (i % 2 === 0 && part.match(/\*+/g)) || []);
   if (stars.length > MAX_STARS)
-    throw new AppError('invalid', `A glob can have at most ${MAX_STARS} stars, because more can stall the server.`);
+    throw new AppError(
+      'invalid',
+      `A glob can have at most ${MAX_STARS} stars, because more can stall the server.`,
+    );
   return Buffer.concat(
     parts.map((part, i) => {
       if (i % 2 === 0) return Buffer.from(part);

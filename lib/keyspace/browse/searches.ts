@@ -27,7 +27,8 @@ export class Searches {
 
   get(target: string, id: string): Search {
     const entry = this.entries.get(id);
-    if (entry?.target !== target) throw new AppError('not_found', 'This search is no longer kept. Start it again.');
+    if (entry?.target !== target)
+      throw new AppError('not_found', 'This search is no longer kept. Start it again.');
     this.entries.delete(id);
     this.entries.set(id, { ...entry, readAt: Date.now() });
     return entry.search;
@@ -43,7 +44,8 @@ export class Searches {
   }
 
   update(target: string, ...change: Parameters<FoundKeys['update']>): void {
-    for (const entry of this.entries.values()) if (entry.target === target) entry.search.found.update(...change);
+    for (const entry of this.entries.values())
+      if (entry.target === target) entry.search.found.update(...change);
   }
 
   sweep(now: number): void {

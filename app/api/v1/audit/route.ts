@@ -7,6 +7,7 @@ const query = z.object({
   limit: z.coerce.number().int().min(1).max(1000).optional(),
 });
 
-export const GET = route({ role: 'admin', summary: 'Who changed what, newest first', query }, ({ runtime, query }) =>
-  runtime.audit.list(query),
+export const GET = route(
+  { role: 'admin', summary: 'Who changed what, newest first', query },
+  ({ runtime, query }) => runtime.audit.list(query),
 );

@@ -3,5 +3,6 @@ import { searchBody } from '@/lib/keyspace/browse/requests';
 
 export const POST = route(
   { role: 'admin', summary: 'Start a search for keys', body: searchBody, status: 202 },
-  ({ runtime, target, body }) => runtime.keys.search(target, body).view({ sort: 'found', order: 'asc' }, 0, 0),
+  ({ runtime, target, body }) =>
+    runtime.keys.search(target, body).view({ sort: 'found', order: 'asc' }, 0, 0),
 );

@@ -9,5 +9,6 @@ export const GET = route(
 
 export const DELETE = route(
   { role: 'admin', summary: 'Stop a search and forget what it found' },
-  ({ runtime: { keys }, target, param }) => keys.searches.drop(keys.searches.get(target.name, param('search')).job.id),
+  ({ runtime: { keys }, target, param }) =>
+    keys.searches.drop(keys.searches.get(target.name, param('search')).job.id),
 );
