@@ -18,7 +18,7 @@ export interface KeyRecord {
 }
 
 export interface SliceRecord extends KeyRecord {
-  /** Roughly where in the keyspace it lies, from 0 to 1: a slice of fraction f holds the keys below f. */
+  /** Where its SCAN page began, from 0 to 1: a slice of fraction f holds the keys below f. */
   position: number;
 }
 

@@ -40,9 +40,9 @@ export const wildcardFor = (segment: string, index: number) => (index === 0 ? AN
 const MAX_LITERAL_BYTES = 100;
 const MAY_HOLD_ID = /[\d@]/;
 const WHOLE_ID = new RegExp(`^(?:-?[\\d.]+|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`);
-/** Numbers, hashes and the like inside a segment. One or two digits in a word (`v2`, `oauth2`) belong to it. */
+/** Numbers, hashes and the like inside a segment. A version (`v2`) and digits inside a word (`i18n`) are not. */
 const INNER_ID = new RegExp(
-  `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}`,
+  `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}|(?<!\\d|(?:^|[^A-Za-z])v)\\d+(?![A-Za-z\\d])`,
   'g',
 );
 const ID_RUN = new RegExp(`${ANY}(?:[-_.,]?${ANY})+`, 'g');

@@ -1,0 +1,32 @@
+import type { JobContext } from '@/lib/jobs/types';
+import type { RedisTarget } from '@/lib/redis/target';
+import { databasesOf, onPrimaries } from './primaries';
+import { ReportBuilder } from './report/builder';
+import { scanKeys } from './scan-keys';
+
+/** Reads every key of every database on every primary. Gives the report, and the biggest keys for the sampler. */
+export async function scanEverything(redis: RedisTarget, context: JobContext) {
+  const builder = new ReportBuilder(Date.now());
+  let total = 0;
+  let refusedKeys = 0;
+  const { results: infos, missing } = await onPrimaries(redis, async (link) => {
+    const { info } = await link.info();
+    const databases = await databasesOf(link, info);
+    context.setTotal((total += databases.reduce((sum, { keys }) => sum + keys, 0)));
+    for (const { db } of databases) {
+      const place = { node: link.address, db };
+      for await (const { records, refused } of scanKeys(link, db, context)) {
+        for (const record of records) builder.add(record, place, 1);
+        refusedKeys += refused;
+        context.advance(records.length + refused);
+      }
+    }
+    return info;
+  });
+  context.signal.throwIfAborted();
+  const now = Date.now();
+  const exact = missing.length === 0;
+  const walk = { complete: exact, percent: null, at: exact ? now : null };
+  const report = builder.finish({ source: 'scan', exact, walk, infos, missing, refusedKeys, now });
+  return { report, giants: builder.largest.items };
+}

@@ -1,0 +1,151 @@
+import { keyId, keyName } from '@/lib/keyspace/key-name';
+import { knownPrefixes, OTHER_PATTERN, patternNamer } from '@/lib/keyspace/patterns/match';
+import { PatternTree } from '@/lib/keyspace/patterns/tree';
+import type { KeyRecord, KeyspaceReport, UsageBucket } from '@/lib/keyspace/types';
+import type { Info } from '@/lib/redis/info';
+import { expirySeries, ExpirySeconds } from './expiry';
+import { Largest } from './largest';
+import { explainMemory, roomForKeys } from './memory';
+import { notesFor, type Gaps } from './notes';
+import { Tally, type Facts } from './tally';
+
+export const MAX_PATTERNS = 200;
+/** So many of the largest keys are followed and counted once; the report names the first of them. */
+export const GIANTS = 64;
+const BIGGEST = 25;
+const IDLE_STEPS = [0, 10, 60, 300, 900, 3600, 21_600, 86_400, 604_800, 2_592_000];
+/** A new key starts at 5. */
+const FREQUENCY_STEPS = [0, 1, 5, 6, 8, 11, 16, 32, 64, 128];
+
+export interface Place {
+  node: string;
+  db: number;
+}
+
+export interface Findings extends Gaps {
+  source: KeyspaceReport['source'];
+  exact: boolean;
+  walk: KeyspaceReport['walk'];
+  /** Of the nodes that were read. */
+  infos: Info[];
+  now: number;
+}
+
+const emptyBuckets = (steps: number[]): UsageBucket[] =>
+  steps.map((from, i) => ({ from, to: steps[i + 1] ?? null, keys: 0, bytes: 0 }));
+
+function addToBucket(buckets: UsageBucket[], value: number, { weight, bytes }: Facts): void {
+  const bucket = buckets.find(({ to }) => to === null || value < to)!;
+  bucket.keys += weight;
+  bucket.bytes += weight * (bytes ?? 0);
+}
+
+/** Turns a stream of weighted keys into a report, in memory that does not grow with their number. */
+export class ReportBuilder {
+  readonly largest = new Largest<KeyRecord & Place>(GIANTS);
+  private readonly tree: PatternTree<Facts, Tally>;
+  private readonly seconds: ExpirySeconds;
+  private readonly idle = emptyBuckets(IDLE_STEPS);
+  private readonly frequency = emptyBuckets(FREQUENCY_STEPS);
+  private readonly databases = new Map<number, number>();
+  private spread = 0;
+  private isSized = false;
+
+  constructor(
+    private readonly at: number,
+    earlierPatterns: string[] = [],
+  ) {
+    this.tree = new PatternTree(() => new Tally(), knownPrefixes(earlierPatterns));
+    this.seconds = new ExpirySeconds(at);
+  }
+
+  /** `weight` is the number of keys that this one stands for. With 0 it can only be named among the biggest. */
+  add(record: KeyRecord, { node, db }: Place, weight: number): void {
+    const { type, bytes, ttlMs, idleSeconds, frequency } = record;
+    if (bytes !== null && bytes > this.largest.floorBytes) this.largest.offer({ ...record, node, db });
+    if (weight === 0) return;
+    const expiresInMs = ttlMs === null ? null : Math.max(0, record.at - this.at + ttlMs);
+    const facts = { db, weight, type, bytes, expiresInMs, idleSeconds, frequency };
+    const key = record.key.toString('latin1');
+    this.seconds.add(key, facts, this.tree.add(db, key, facts));
+    if (idleSeconds !== null) addToBucket(this.idle, idleSeconds, facts);
+    if (frequency !== null) addToBucket(this.frequency, frequency, facts);
+    this.databases.set(db, (this.databases.get(db) ?? 0) + weight);
+    this.spread += weight * (weight - 1);
+    this.isSized ||= bytes !== null;
+  }
+
+  finish(findings: Findings): KeyspaceReport {
+    const { source, exact, walk, infos, now, missing } = findings;
+    const tallies = this.rankedTallies();
+    const all = new Tally();
+    for (const [, tally] of tallies) all.merge(tally);
+    const isSized = this.isSized || all.sampled === 0;
+    const limits = { spread: this.spread, keys: all.keys.total, bytes: isSized ? roomForKeys(infos) : null };
+    const { keys, bytes, bytesRange } = all.row('', limits);
+    const patternOf = patternNamer(tallies.map(([pattern]) => pattern));
+    const report = {
+      at: this.at,
+      tookMs: now - this.at,
+      source,
+      keys,
+      sampled: all.sampled,
+      exact,
+      bytes,
+      bytesRange,
+      patterns: tallies.map(([pattern, tally]) => tally.row(pattern, limits)),
+      biggest: this.largest.items.slice(0, BIGGEST).map(({ key, db, node, type, bytes, ttlMs }) => ({
+        id: keyId(key),
+        name: keyName(key),
+        pattern: patternOf(key),
+        db,
+        node,
+        type,
+        bytes: bytes ?? 0,
+        isEstimate: type !== 'string',
+        ttlMs,
+      })),
+      walk,
+      usage: this.usage(infos),
+      expiry: {
+        ...expirySeries(tallies),
+        peaks: this.seconds.peaks(patternOf),
+        laterKeys: Math.round(all.laterKeys),
+        neverKeys: Math.round(all.noTtlKeys),
+      },
+      memory: bytes === null ? null : explainMemory(infos, bytes),
+      databases: [...this.databases]
+        .map(([db, count]) => ({ db, keys: Math.round(count) }))
+        .sort((a, b) => a.db - b.db),
+      partial: missing.length > 0,
+    };
+    return { ...report, notes: notesFor(report, findings) };
+  }
+
+  private rankedTallies(): [string, Tally][] {
+    const found = this.tree.finish();
+    const other = found.get(OTHER_PATTERN) ?? new Tally();
+    found.delete(OTHER_PATTERN);
+    const ranked = [...found].sort(
+      ([, a], [, b]) => b.bytes.total - a.bytes.total || b.keys.total - a.keys.total,
+    );
+    for (const [, tally] of ranked.splice(MAX_PATTERNS - 1)) other.merge(tally);
+    return other.sampled > 0 ? [...ranked, [OTHER_PATTERN, other]] : ranked;
+  }
+
+  private usage(infos: Info[]): KeyspaceReport['usage'] {
+    const keysIn = (buckets: UsageBucket[]) => buckets.reduce((sum, { keys }) => sum + keys, 0);
+    const isFrequency = keysIn(this.frequency) > keysIn(this.idle);
+    const buckets = isFrequency ? this.frequency : this.idle;
+    if (keysIn(buckets) === 0) return null;
+    const isLrm = infos.some((info) => info.text('maxmemory_policy')?.endsWith('lrm'));
+    return {
+      kind: isFrequency ? 'frequency' : isLrm ? 'write-idle' : 'idle',
+      buckets: buckets.map((bucket) => ({
+        ...bucket,
+        keys: Math.round(bucket.keys),
+        bytes: Math.round(bucket.bytes),
+      })),
+    };
+  }
+}

@@ -1,0 +1,78 @@
+import { OTHER_PATTERN } from '@/lib/keyspace/patterns/match';
+import type { ExpiryPeak, ExpirySeries } from '@/lib/keyspace/types';
+import { HOURS, MINUTES, Tally, type Facts } from './tally';
+
+const NAMED_SERIES = 5;
+const PEAKS = 10;
+
+interface Second {
+  keys: number;
+  bytes: number;
+  sampled: number;
+  /** Boyer and Moore's majority vote: the leading pattern, its lead, and one of its keys. */
+  leader: Tally | null;
+  lead: number;
+  example: string;
+}
+
+/** What expires in each second of the next day, to find waves that a bar for a whole minute would hide. */
+export class ExpirySeconds {
+  private readonly seconds = new Map<number, Second>();
+
+  constructor(private readonly at: number) {}
+
+  add(key: string, { expiresInMs, weight, bytes }: Facts, pattern: Tally | null): void {
+    if (expiresInMs === null || expiresInMs >= HOURS * 3_600_000) return;
+    const index = Math.floor(((this.at % 1000) + expiresInMs) / 1000);
+    let second = this.seconds.get(index);
+    if (!second)
+      this.seconds.set(
+        index,
+        (second = { keys: 0, bytes: 0, sampled: 0, leader: null, lead: 0, example: '' }),
+      );
+    second.keys += weight;
+    second.bytes += weight * (bytes ?? 0);
+    second.sampled++;
+    if (second.lead === 0) {
+      second.leader = pattern;
+      second.example = key;
+    }
+    second.lead += second.leader === pattern ? 1 : -1;
+  }
+
+  peaks(patternOf: (key: Buffer) => string): ExpiryPeak[] {
+    return [...this.seconds]
+      .sort(([, a], [, b]) => b.keys - a.keys)
+      .slice(0, PEAKS)
+      .map(([index, { keys, bytes, sampled, example }]) => ({
+        at: (Math.floor(this.at / 1000) + index) * 1000,
+        keys: Math.round(keys),
+        bytes: Math.round(bytes),
+        sampled,
+        pattern: patternOf(Buffer.from(example, 'latin1')),
+      }));
+  }
+}
+
+function seriesOf(tallies: [string, Tally][], first: number, length: number): ExpirySeries[] {
+  const read = ([pattern, { expiry }]: [string, Tally]) => {
+    const column = (offset: number) =>
+      Array.from({ length }, (_, i) => Math.round(expiry?.[2 * (first + i) + offset] ?? 0));
+    return { pattern, keys: column(0), bytes: column(1) };
+  };
+  const keysIn = ({ expiry }: Tally) =>
+    expiry?.subarray(2 * first, 2 * (first + length)).reduce((sum, n, i) => (i % 2 ? sum : sum + n), 0) ?? 0;
+  const ranked = tallies
+    .map((entry) => ({ entry, keys: keysIn(entry[1]) }))
+    .filter(({ keys }) => keys > 0)
+    .sort((a, b) => b.keys - a.keys)
+    .map(({ entry }) => entry);
+  const named = ranked.filter(([pattern]) => pattern !== OTHER_PATTERN).slice(0, NAMED_SERIES);
+  const rest = new Tally();
+  for (const entry of ranked) if (!named.includes(entry)) rest.merge(entry[1]);
+  return [...named.map(read), ...(rest.expiry ? [read([OTHER_PATTERN, rest])] : [])];
+}
+
+export function expirySeries(tallies: [string, Tally][]) {
+  return { minutes: seriesOf(tallies, 0, MINUTES), hours: seriesOf(tallies, MINUTES, HOURS) };
+}

@@ -1,0 +1,25 @@
+import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { plural } from '@/lib/support/format';
+
+export interface Gaps {
+  /** Primaries that could not be read, each with the reason. */
+  missing: string[];
+  refusedKeys: number;
+}
+
+/** What a reader must know to trust a report. */
+export function notesFor(report: Omit<KeyspaceReport, 'notes'>, { missing, refusedKeys }: Gaps): string[] {
+  const hasKeys = report.sampled > 0;
+  const notes = [
+    missing.length > 0 &&
+      `The keys of ${plural(missing.length, 'primary', 'primaries')} are left out. ${missing[0]}`,
+    refusedKeys > 0 &&
+      `The server would not show ${plural(refusedKeys, 'key')} that it listed: an ACL hides them, or their slot is moving. They are left out.`,
+    hasKeys && report.bytes === null && 'The server refuses MEMORY USAGE, so sizes are unknown.',
+    hasKeys && report.usage === null && 'The server refuses OBJECT, so idle times are unknown.',
+    report.bytes !== null &&
+      !report.walk.complete &&
+      'Giant keys may be missing: a sample can pass over them, and the whole keyspace has not been walked yet.',
+  ];
+  return notes.filter((note) => note !== false);
+}

@@ -1,0 +1,57 @@
+import { SLOTS } from '@/lib/keyspace/cursor';
+import type { NodeLink } from '@/lib/redis/node-link';
+import type { RedisTarget } from '@/lib/redis/target';
+
+const MAX_HEAVY = 512;
+const PER_CALL = 500;
+const KEEP_MS = 900_000;
+
+export interface SlotMap {
+  owned: number[];
+  /** Slots with far more keys than their share, and how many. A slice of whole slots would miss or overrate them. */
+  heavy: Map<number, number>;
+}
+
+const counted = new WeakMap<NodeLink, { at: number; keys: number; heavy: Map<number, number> }>();
+
+async function findHeavy(
+  link: NodeLink,
+  owned: number[],
+  keys: number,
+  rest: (busyMs: number) => Promise<void>,
+) {
+  const threshold = 32 + (4 * keys) / owned.length;
+  const heavy: [number, number][] = [];
+  for (let first = 0; first < owned.length; first += PER_CALL) {
+    const slots = owned.slice(first, first + PER_CALL);
+    const startedAt = performance.now();
+    const counts = await link.pipeline(
+      null,
+      slots.map((slot) => ['CLUSTER', 'COUNTKEYSINSLOT', slot]),
+    );
+    if (counts[0] instanceof Error) break;
+    for (const [i, count] of counts.entries())
+      if (Number(count) > threshold) heavy.push([slots[i]!, Number(count)]);
+    await rest(performance.now() - startedAt);
+  }
+  return new Map(heavy.sort(([, a], [, b]) => b - a).slice(0, MAX_HEAVY));
+}
+
+/** For a node that scans slot by slot. The counts are kept until they are old or the number of keys has moved. */
+export async function mapSlots(
+  redis: RedisTarget,
+  link: NodeLink,
+  keys: number,
+  rest: (busyMs: number) => Promise<void>,
+): Promise<SlotMap> {
+  const ranges = redis.topology.members.find((member) => member.link === link)?.slots;
+  const owned = (ranges?.length ? ranges : [[0, SLOTS - 1] as const])
+    .flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, i) => first + i))
+    .sort((a, b) => a - b);
+  let known = counted.get(link);
+  if (!known || performance.now() - known.at > KEEP_MS || Math.abs(keys - known.keys) > 0.1 * keys) {
+    known = { at: performance.now(), keys, heavy: await findHeavy(link, owned, keys, rest) };
+    counted.set(link, known);
+  }
+  return { owned, heavy: known.heavy };
+}

@@ -1,0 +1,100 @@
+import { Job } from '@/lib/jobs/job';
+import { patternNamer } from '@/lib/keyspace/patterns/match';
+import type { KeyspaceReport, Sample, Slice } from '@/lib/keyspace/types';
+import type { WatchedTarget } from '@/lib/metrics/watched-target';
+import { affordableSize, plannedKeys, planNode } from './plan';
+import { takeSample } from './take-sample';
+import { Giants } from './walk';
+
+/** A sample is short, and should describe one moment. */
+export const SAMPLE_SHARE = 0.5;
+/** For this long, a report is not replaced by one from a much smaller sample. */
+const PROTECT_MS = 60_000;
+
+/** What is remembered of one target between samples. A fleet has thousands, so it holds no records. */
+export class TargetSampler {
+  readonly giants: Giants;
+  report: KeyspaceReport | null = null;
+  /** Why the latest sample failed. */
+  error: string | null = null;
+  /** On the monotonic clock. */
+  dueAt = 0;
+  thoroughAt = -Infinity;
+  /** The application's lookups since the last sample. */
+  lookups = 0;
+  job: Job | null = null;
+  /** Settles once the running sample has been published. */
+  running: Promise<Sample> | null = null;
+  private sampledAt = 0;
+  private msPerKey = 0.01;
+  private readonly fractions = new Map<string, number>();
+  private namer: ((key: Buffer) => string) | null = null;
+
+  constructor(readonly target: WatchedTarget) {
+    this.giants = new Giants(target.redis);
+  }
+
+  start(size: number, onSlices: (slices: Slice[]) => void) {
+    const { fractions, giants, target } = this;
+    const earlierPatterns = this.report?.patterns.map(({ pattern }) => pattern);
+    this.lookups = 0;
+    this.sampledAt = performance.now();
+    return (this.job = new Job(
+      { kind: 'sample', target: target.name, share: SAMPLE_SHARE },
+      async (context) => {
+        const sample = await takeSample(target.redis, context, {
+          size,
+          fractions,
+          giants,
+          earlierPatterns,
+          onSlices,
+        });
+        this.msPerKey = sample.cost.serverMs / Math.max(1, sample.report.sampled);
+        return sample;
+      },
+    ));
+  }
+
+  /** The largest sample that stays within the caps of `auto` now, if any does. */
+  affordableSize(now: number): number | null {
+    const primaries = this.target.redis.primaries();
+    const nodes = primaries.map(({ address, latest }) => ({
+      address,
+      databases: latest?.databases() ?? null,
+    }));
+    const keysAt = (size: number) =>
+      nodes.reduce((sum, { address, databases }) => {
+        const share = size / nodes.length;
+        return (
+          sum +
+          (databases ? plannedKeys(planNode(databases, share, this.fractions.get(address) ?? null)) : share)
+        );
+      }, this.giants.count);
+    return affordableSize(
+      { lookups: this.lookups, elapsedMs: now - this.sampledAt, msPerKey: this.msPerKey },
+      keysAt,
+    );
+  }
+
+  /** Whether a routine sample would replace a recent report with a much rougher one. */
+  isRougher(report: KeyspaceReport): boolean {
+    const old = this.report;
+    const coverage = ({ sampled, keys }: KeyspaceReport) => (keys > 0 ? sampled / keys : 1);
+    return (
+      old !== null &&
+      report.at - old.at < PROTECT_MS &&
+      report.sampled < old.sampled / 2 &&
+      coverage(report) < coverage(old)
+    );
+  }
+
+  setReport(report: KeyspaceReport): void {
+    this.report = report;
+    this.namer = null;
+  }
+
+  patternOf(key: Buffer): string {
+    this.namer ??= patternNamer(this.report?.patterns.map(({ pattern }) => pattern) ?? []);
+    return this.namer(key);
+  }
+}

@@ -1,0 +1,117 @@
+import { databasesOf, onPrimaries } from '@/lib/keyspace/primaries';
+import { KeyReader, type Page } from '@/lib/keyspace/reader';
+import { GIANTS, type Place } from '@/lib/keyspace/report/builder';
+import { Largest } from '@/lib/keyspace/report/largest';
+import { RecentKeys } from '@/lib/keyspace/scan-keys';
+import type { KeyRecord, KeyspaceReport } from '@/lib/keyspace/types';
+import type { NodeLink } from '@/lib/redis/node-link';
+import type { RedisTarget } from '@/lib/redis/target';
+
+const REST_MS = 3_600_000;
+const RETRY_MS = 60_000;
+
+interface Giant extends Place {
+  key: Buffer;
+  bytes: number | null;
+}
+
+/** Which servers a pass saw. After a restart or a failover, it says nothing of the new ones. */
+const serversOf = (redis: RedisTarget) =>
+  redis
+    .primaries()
+    .map(({ address, latest }) => `${address} ${latest?.text('run_id')}`)
+    .sort()
+    .join();
+
+/** The biggest keys of a target, from a cursor that walks the whole keyspace with MEMORY USAGE alone. */
+export class Giants {
+  private last: { at: number; keys: number; servers: string; giants: Giant[] } | null = null;
+  private pass: { seen: number; keys: number; largest: Largest<Giant> } | null = null;
+  private retryAt = 0;
+
+  constructor(private readonly redis: RedisTarget) {}
+
+  get count(): number {
+    return (this.last?.giants.length ?? 0) + (this.pass?.largest.items.length ?? 0);
+  }
+
+  state(): KeyspaceReport['walk'] {
+    const { last, pass } = this;
+    return {
+      complete: last !== null && !this.isOutgrown(),
+      percent: pass && Math.min(99, (100 * pass.seen) / Math.max(1, pass.keys)),
+      at: last?.at ?? null,
+    };
+  }
+
+  isDue(now: number): boolean {
+    if (this.pass || now < this.retryAt) return false;
+    return !this.last || now - this.last.at >= REST_MS || this.isOutgrown();
+  }
+
+  /** Takes the result of a whole pass: this walk's own, or a full scan's. */
+  adopt(giants: Giant[], keys: number): void {
+    const kept = giants.map(({ node, db, key, bytes }) => ({ node, db, key, bytes }));
+    this.last = { at: Date.now(), keys, servers: serversOf(this.redis), giants: kept };
+  }
+
+  /** Fresh facts, so that a giant that has shrunk or gone does not stay in the report for an hour. */
+  async reread(
+    { node, db }: Place,
+    read: (keys: Buffer[]) => Promise<Page>,
+  ): Promise<(KeyRecord & { isCensus: boolean })[]> {
+    const namesOf = (giants: Giant[] = []) =>
+      giants
+        .filter((giant) => giant.node === node && giant.db === db)
+        .map(({ key }) => key.toString('latin1'));
+    const census = new Set(namesOf(this.last?.giants));
+    const names = [...new Set([...census, ...namesOf(this.pass?.largest.items)])];
+    if (names.length === 0) return [];
+    const { records } = await read(names.map((name) => Buffer.from(name, 'latin1')));
+    return records.map((record) => ({ ...record, isCensus: census.has(record.key.toString('latin1')) }));
+  }
+
+  /** One pass. Resolves to whether it reached the end on every primary; if not, it is due again in a minute. */
+  async walk(pace: (link: NodeLink, busyMs: number) => Promise<void>): Promise<boolean> {
+    const pass = (this.pass = { seen: 0, keys: this.keysNow(), largest: new Largest<Giant>(GIANTS) });
+    const walkNode = async (link: NodeLink) => {
+      for (const { db } of await databasesOf(link, (await link.info()).info)) {
+        const reader = await KeyReader.open(link, db);
+        const recent = new RecentKeys();
+        let cursor = '0';
+        do {
+          const page = await reader.scanSizes(cursor, pass.largest.floorBytes);
+          for (const { key, bytes } of page.found)
+            if (recent.isNew(key)) pass.largest.offer({ node: link.address, db, key, bytes });
+          pass.seen += page.seen;
+          cursor = page.cursor;
+          await pace(link, page.busyMs);
+        } while (cursor !== '0');
+      }
+    };
+    // Whatever stops the walk stops samples and polls too, and they report it.
+    const isWhole = await onPrimaries(this.redis, walkNode).then(
+      ({ missing }) => missing.length === 0,
+      () => false,
+    );
+    if (isWhole) this.adopt(pass.largest.items, pass.seen);
+    else this.retryAt = Date.now() + RETRY_MS;
+    this.pass = null;
+    return isWhole;
+  }
+
+  private keysNow(): number {
+    return this.redis
+      .primaries()
+      .flatMap(({ latest }) => latest?.databases() ?? [])
+      .reduce((sum, { keys }) => sum + keys, 0);
+  }
+
+  /** Most keys are newer than the last pass, or they are on other servers. */
+  private isOutgrown(): boolean {
+    return (
+      this.last !== null &&
+      (this.keysNow() > 2 * this.last.keys || serversOf(this.redis) !== this.last.servers)
+    );
+  }
+}

@@ -1,0 +1,55 @@
+import type { KeyRecord, SampledKey } from '@/lib/keyspace/types';
+
+/** No more than a hundred keys can be this large, so they are counted singly whoever found them. */
+const GIANT_SHARE = 0.01;
+/** Multiplied up, a key must stand for this much of the memory to be blamed for an impossible total. */
+const SUSPECT_SHARE = 0.05;
+
+export interface Stratum {
+  node: string;
+  db: number;
+  /** All keys of this database on this node, less those that are hidden from us. */
+  keys: number;
+  isWhole: boolean;
+  slice: KeyRecord[];
+  /** The biggest keys known, just read again. `isCensus` if a whole pass chose it, and not the slice's own luck. */
+  giants: (KeyRecord & { isCensus: boolean })[];
+}
+
+/** Decides how many keys each stands for: a giant for itself alone, the others evenly for all the rest. */
+export function weigh({ node, db, keys, isWhole, slice, giants }: Stratum, roomBytes: number): SampledKey[] {
+  const as = (record: KeyRecord, weight: number): SampledKey => {
+    const { key, type, bytes, ttlMs, idleSeconds, frequency, at } = record;
+    return { key, type, bytes, ttlMs, idleSeconds, frequency, at, node, db, weight };
+  };
+  if (isWhole) return slice.map((record) => as(record, 1));
+
+  const sizeOf = ({ bytes }: KeyRecord) => bytes ?? 0;
+  const outside = new Map(giants.map((giant) => [giant.key.toString('latin1'), giant]));
+  const once: KeyRecord[] = [];
+  const rest: KeyRecord[] = [];
+  for (const record of slice) {
+    const name = outside.size > 0 ? record.key.toString('latin1') : '';
+    const isOnce = outside.get(name)?.isCensus || sizeOf(record) >= GIANT_SHARE * roomBytes;
+    (isOnce ? once : rest).push(record);
+    outside.delete(name);
+  }
+  const uncounted: KeyRecord[] = [];
+  for (const giant of outside.values())
+    (giant.isCensus || sizeOf(giant) >= GIANT_SHARE * roomBytes ? once : uncounted).push(giant);
+
+  // A rare large key that the slice happened to hold shows itself: multiplied up, it does not fit in the server.
+  const weight = () => Math.max(1, (keys - once.length) / rest.length);
+  const sum = (records: KeyRecord[]) => records.reduce((total, record) => total + sizeOf(record), 0);
+  while (rest.length > 1 && sum(once) + weight() * sum(rest) > roomBytes) {
+    const largest = rest.reduce((a, b) => (sizeOf(b) > sizeOf(a) ? b : a));
+    if (sizeOf(largest) * weight() < SUSPECT_SHARE * roomBytes) break;
+    once.push(...rest.splice(rest.indexOf(largest), 1));
+  }
+  const each = weight();
+  return [
+    ...rest.map((record) => as(record, each)),
+    ...once.map((record) => as(record, 1)),
+    ...uncounted.map((record) => as(record, 0)),
+  ];
+}
