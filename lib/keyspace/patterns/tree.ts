@@ -105,7 +105,12 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   private hold(node: Node<Item, C>, depth: number, segment: string, entry: Entry<Item>): boolean {
     let entries = node.waiting.get(segment);
     if (!entries) {
-      node.isClosed ||= node.waiting.size >= (this.waiting < MAX_WAITING ? MAX_CANDIDATES : FEW_CANDIDATES);
+      const room = depth === 0 || this.waiting < MAX_WAITING ? MAX_CANDIDATES : FEW_CANDIDATES;
+      if (!node.isClosed && node.waiting.size >= room) {
+        // First segments matter most, so those that wait keep their chance.
+        if (depth === 0) node.isClosed = true;
+        else this.close(node, depth);
+      }
       if (node.isClosed) return false;
       node.waiting.set(segment, (entries = []));
     }

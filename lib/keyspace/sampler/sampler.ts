@@ -63,9 +63,11 @@ export class Sampler {
     for (const name of this.targets.keys()) this.remove(name);
   }
 
-  notePoll({ name, current, pollMs }: TargetState): void {
+  notePoll({ name, current, at }: TargetState): void {
     const sampler = this.find(name);
-    if (sampler) sampler.lookups += ((current.lookups_per_sec ?? 0) * pollMs) / 1000;
+    if (!sampler || at === null) return;
+    sampler.lookups += ((current.lookups_per_sec ?? 0) * Math.max(0, at - (sampler.polledAt ?? at))) / 1000;
+    sampler.polledAt = at;
   }
 
   /** Starts the samples that are due, those that have waited longest first. `now` is on the monotonic clock. */

@@ -7,11 +7,14 @@ import { roomForKeys } from '@/lib/keyspace/report/memory';
 import type { Sample, SampledKey, Slice } from '@/lib/keyspace/types';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
-import { planNode, SIZES } from './plan';
+import { plannedKeys, planNode, SIZES } from './plan';
 import { readSlice } from './slice';
 import { mapSlots } from './slots';
 import type { Giants } from './walk';
 import { weigh } from './weigh';
+
+/** A sample is short, and should describe one moment. */
+export const SAMPLE_SHARE = 0.5;
 
 export interface SampleOptions {
   size?: number;
@@ -34,9 +37,13 @@ export interface Cost {
 export const ownCostMs = (link: NodeLink, busyMs: number, records = 0) =>
   link.can('scripts') ? 0.4 + 0.002 * records : busyMs;
 
-type Context = Pick<JobContext, 'pace' | 'advance' | 'signal'>;
-
-async function sampleNode(redis: RedisTarget, link: NodeLink, context: Context, options: SampleOptions) {
+async function sampleNode(
+  redis: RedisTarget,
+  link: NodeLink,
+  context: JobContext,
+  options: SampleOptions,
+  onPlanned: (keys: number) => void,
+) {
   const { size = SIZES[0], fractions, giants } = options;
   const node = link.address;
   await link.probe();
@@ -48,6 +55,7 @@ async function sampleNode(redis: RedisTarget, link: NodeLink, context: Context, 
     share,
     previousFraction,
   );
+  onPlanned(plannedKeys({ stableFraction, databases }));
   const result = {
     info: reply.info,
     records: [] as SampledKey[],
@@ -108,11 +116,14 @@ async function sampleNode(redis: RedisTarget, link: NodeLink, context: Context, 
 /** Reads a slice of every database on every primary, and estimates the whole keyspace from them. */
 export async function takeSample(
   redis: RedisTarget,
-  context: Context,
+  context: JobContext,
   options: SampleOptions = {},
 ): Promise<Sample & { cost: Cost }> {
   const builder = new ReportBuilder(Date.now(), options.earlierPatterns);
-  const { results, missing } = await onPrimaries(redis, (link) => sampleNode(redis, link, context, options));
+  let planned = 0;
+  const { results, missing } = await onPrimaries(redis, (link) =>
+    sampleNode(redis, link, context, options, (keys) => context.setTotal((planned += keys))),
+  );
   context.signal.throwIfAborted();
 
   const startedAt = performance.now();

@@ -3,11 +3,9 @@ import { patternNamer } from '@/lib/keyspace/patterns/match';
 import type { KeyspaceReport, Sample, Slice } from '@/lib/keyspace/types';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { affordableSize, plannedKeys, planNode } from './plan';
-import { takeSample } from './take-sample';
+import { SAMPLE_SHARE, takeSample } from './take-sample';
 import { Giants } from './walk';
 
-/** A sample is short, and should describe one moment. */
-export const SAMPLE_SHARE = 0.5;
 /** For this long, a report is not replaced by one from a much smaller sample. */
 const PROTECT_MS = 60_000;
 
@@ -22,6 +20,7 @@ export class TargetSampler {
   thoroughAt = -Infinity;
   /** The application's lookups since the last sample. */
   lookups = 0;
+  polledAt: number | null = null;
   job: Job | null = null;
   /** Settles once the running sample has been published. */
   running: Promise<Sample> | null = null;

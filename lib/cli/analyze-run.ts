@@ -1,0 +1,58 @@
+import { SingleBar } from 'cli-progress';
+import { targetFromUrl } from '@/lib/config/url-target';
+import { DEFAULT_SHARE, Job } from '@/lib/jobs/job';
+import { scanEverything } from '@/lib/keyspace/full-scan';
+import { SAMPLE_SHARE, takeSample } from '@/lib/keyspace/sampler/take-sample';
+import { RedisTarget } from '@/lib/redis/target';
+import { AppError, codeOf } from '@/lib/support/errors';
+import { formatNumber } from '@/lib/support/format';
+import { reportText } from './analyze-text';
+
+export interface AnalyzeOptions {
+  full: boolean;
+  unpaced: boolean;
+  json: boolean;
+}
+
+/** On standard error, and only on a terminal, so that the report can be piped. */
+async function showProgress(job: Job): Promise<void> {
+  const bar = new SingleBar({
+    format: '{bar} {percentage}%  {value} of {total} keys, {eta_formatted} left',
+    formatValue: (value, _options, kind) => (kind === 'percentage' ? String(value) : formatNumber(value)),
+    barCompleteChar: '█',
+    barIncompleteChar: '░',
+    clearOnComplete: true,
+    linewrap: true,
+  });
+  const timer = setInterval(() => {
+    const { done, total } = job.status();
+    if (!total) return;
+    if (!bar.isActive) bar.start(total, done);
+    bar.setTotal(Math.max(total, done));
+    bar.update(done);
+  }, 100);
+  await job.ended;
+  clearInterval(timer);
+  bar.stop();
+}
+
+export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptions): Promise<void> {
+  const redis = await RedisTarget.open(targetFromUrl(url));
+  try {
+    const share = unpaced ? 1 : full ? DEFAULT_SHARE : SAMPLE_SHARE;
+    const job = new Job({ kind: 'analyze', target: redis.config.name, share }, async (context) => {
+      const { report } = await (full ? scanEverything(redis, context) : takeSample(redis, context));
+      return report;
+    });
+    await showProgress(job);
+    const report = await job.wait();
+    // A reader such as `head` may leave early.
+    process.stdout.on('error', (error) => {
+      if (codeOf(error) !== 'EPIPE') throw error;
+    });
+    console.log(json ? JSON.stringify(report) : reportText(report));
+    if (report.partial) throw new AppError('unavailable', report.notes[0] ?? 'A primary did not answer.');
+  } finally {
+    redis.close();
+  }
+}

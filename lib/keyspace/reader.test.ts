@@ -1,0 +1,124 @@
+import { describe, expect, it } from 'vitest';
+import { started } from '@/lib/testing/cleanup';
+import { fill, openTarget, unpaced } from '@/lib/testing/keyspace';
+import { infoNumber, startServer, type TestServer } from '@/lib/testing/servers';
+import { until } from '@/lib/testing/until';
+import { escapeGlob } from './key-name';
+import { KeyReader, type ScanFilter } from './reader';
+import { scanKeys } from './scan-keys';
+import type { KeyRecord } from './types';
+
+const ODD_KEYS = ['k\xff', 'k\xfe', '\xac\xed\x00\x05t\x00\x01a', '', 'a::b', 'u:[7]', 'a\\b'].map((name) =>
+  Buffer.from(name, 'latin1'),
+);
+
+async function linkAs(server: TestServer, ...rules: string[]) {
+  await server.client.acl('SETUSER', 'us', 'reset', 'on', '>pw', '+@all', ...rules);
+  return (await openTarget(`redis://us:pw@${server.address}`)).primaries()[0]!;
+}
+
+describe.each([
+  ['a script', []],
+  ['a pipeline', ['-@scripting']],
+])('reading keys with %s', (_way, rules) => {
+  const scanAll = (
+    link: Awaited<ReturnType<typeof linkAs>>,
+    filter?: ScanFilter,
+    onPage?: () => Promise<void>,
+  ) =>
+    unpaced(async (context) => {
+      const records: KeyRecord[] = [];
+      for await (const page of scanKeys(link, 0, context, filter)) {
+        records.push(...page.records);
+        await onPage?.();
+      }
+      return records;
+    });
+
+  it('gives the facts of every key, whatever its name, and books each lookup', async () => {
+    const server = await started(startServer());
+    const { client } = server;
+    for (const key of ODD_KEYS) await client.set(key, 'v');
+    await client.hset('hash', 'a', '1');
+    await client.pexpire('hash', 4_000_000_000_000);
+    const link = await linkAs(server, '~*', ...rules);
+    const records = await scanAll(link);
+
+    expect(link.can('scripts')).toBe(rules.length === 0);
+    expect(records.map(({ key }) => key).sort(Buffer.compare)).toEqual(
+      [...ODD_KEYS, Buffer.from('hash')].sort(Buffer.compare),
+    );
+    expect(link.ledger.usage.hits).toBe(await infoNumber(client, 'keyspace_hits'));
+    expect(link.ledger.usage.misses).toBe(await infoNumber(client, 'keyspace_misses'));
+    const hash = records.find(({ type }) => type === 'hash')!;
+    expect(hash).toMatchObject({ bytes: await client.memory('USAGE', 'hash'), frequency: null });
+    expect(hash.ttlMs! / 4e12).toBeCloseTo(1);
+    expect(records.filter(({ ttlMs }) => ttlMs === null)).toHaveLength(ODD_KEYS.length);
+
+    expect(await scanAll(link, { type: 'hash' })).toHaveLength(1);
+    expect(
+      (await scanAll(link, { match: escapeGlob(Buffer.from('u:[7]')) })).map(({ key }) => `${key}`),
+    ).toEqual(['u:[7]']);
+    const reader = await KeyReader.open(link, 0);
+    expect((await reader.read([Buffer.from('gone'), Buffer.from('')])).records).toMatchObject([
+      { key: Buffer.from('') },
+    ]);
+  });
+
+  it('gives the frequency under LFU, and leaves it as it was', async () => {
+    const server = await started(
+      startServer({ 'maxmemory-policy': 'allkeys-lfu', 'lfu-log-factor': 0, 'lfu-decay-time': 0 }),
+    );
+    await server.client.restore(
+      'k',
+      0,
+      await server.client.set('a', 1).then(() => server.client.dumpBuffer('a')),
+      'FREQ',
+      40,
+    );
+    const link = await linkAs(server, '~*', '-client', ...rules);
+    for (let i = 0; i < 3; i++)
+      expect(await scanAll(link, { match: Buffer.from('k') })).toMatchObject([
+        { frequency: 40, idleSeconds: null },
+      ]);
+  });
+
+  it('leaves unknown what is refused, and skips keys that an ACL hides', async () => {
+    const server = await started(startServer());
+    await server.client.mset('ours:1', 'v', 'theirs:1', 'v');
+    const link = await linkAs(server, '~ours:*', '~cachescope:*', '-memory', '-object', ...rules);
+    const page = await (await KeyReader.open(link, 0)).scan('0');
+    expect(page).toMatchObject({ refused: 1, records: [{ type: 'string', bytes: null, idleSeconds: null }] });
+  });
+
+  it('counts each key once while the table shrinks', async () => {
+    const server = await started(startServer({ hz: 500 }));
+    await fill(server.client, 'stay:#', 1500);
+    await fill(server.client, 'go:#', 40_000);
+    let pages = 0;
+    const records = await scanAll(await linkAs(server, '~*', ...rules), {}, async () => {
+      if (++pages !== 10) return;
+      await server.client.eval("for i = 1, 40000 do redis.call('DEL', 'go:' .. i) end", 0);
+      await until('the table to shrink', async () => {
+        const overhead =
+          (await infoNumber(server.client, 'used_memory_overhead')) -
+          (await infoNumber(server.client, 'used_memory_startup'));
+        return overhead - (await infoNumber(server.client, 'mem_clients_normal')) < 300_000;
+      });
+    });
+    expect(records.filter(({ key }) => key.includes('stay'))).toHaveLength(1500);
+  });
+});
+
+it('goes on with a pipeline when scripts are taken away', async () => {
+  const server = await started(startServer());
+  await server.client.set('k', 'v');
+  const reader = await KeyReader.open(await linkAs(server, '~*'), 0);
+  await server.client.acl('SETUSER', 'us', '-@scripting');
+  expect((await reader.scan('0')).records).toHaveLength(1);
+});
+
+it('says that SCAN is refused', async () => {
+  const reader = await KeyReader.open(await linkAs(await started(startServer()), '~*', '-scan'), 0);
+  await expect(reader.scan('0')).rejects.toThrow('Keys cannot be listed without SCAN');
+});
