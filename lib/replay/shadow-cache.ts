@@ -26,23 +26,29 @@ const BATCH_BYTES = 32 * 1024;
 const HEADER_BYTES = 13;
 
 // ARGV[1]: requests, each an operation, a value size, a TTL in milliseconds (0 for none) and a name.
-// Returns the number of refused writes. TOUCH is a lookup like GET, without the cost of copying the value.
+// Returns hits, misses and refused writes. TOUCH is a lookup like GET, without the cost of copying the value.
 const SCRIPT = `
-local batch, at, refused, filler = ARGV[1], 1, 0, 'x'
+local batch, at, filler = ARGV[1], 1, 'x'
+local hits, misses, refused = 0, 0, 0
 while at <= #batch do
   local operation, size, ttl, key
   operation, size, ttl, key, at = struct.unpack('>BI4I4I4c0', batch, at)
+  local writes = operation == ${OPERATIONS.write}
   if operation == ${OPERATIONS.delete} then
     redis.call('DEL', key)
-  elseif operation == ${OPERATIONS.write}
-    or (redis.call('TOUCH', key) == 0 and operation == ${OPERATIONS.read}) then
-    while #filler < size do filler = filler .. filler .. filler .. filler end
+  elseif not writes then
+    local found = redis.call('TOUCH', key)
+    hits, misses = hits + found, misses + 1 - found
+    writes = found == 0 and operation == ${OPERATIONS.read}
+  end
+  if writes then
+    while #filler < size do filler = filler .. filler end
     local value = string.sub(filler, 1, size)
     local reply = ttl > 0 and redis.pcall('SET', key, value, 'PX', ttl) or redis.pcall('SET', key, value)
     if reply.err then refused = refused + 1 end
   end
 end
-return refused`;
+return {hits, misses, refused}`;
 
 /** Requests `from` up to `to`, packed once for all servers. `ttlScale` fits TTLs to a changed pace. */
 export function packRequests(
@@ -74,7 +80,8 @@ export function packRequests(
 
 /** A throwaway server with one setting under test. */
 export class ShadowCache {
-  private refusedWrites = 0;
+  /** Not from INFO, which also counts the lookups of whatever watches the server. */
+  private readonly own = { hits: 0, misses: 0, refusedWrites: 0 };
   private sha = '';
 
   private constructor(
@@ -112,7 +119,11 @@ export class ShadowCache {
     const replies = batches.map((batch) => this.client.evalsha(this.sha, 0, batch));
     this.client.stream.uncork();
     try {
-      for (const refused of await Promise.all(replies)) this.refusedWrites += Number(refused);
+      for (const [hits, misses, refused] of (await Promise.all(replies)) as [number, number, number][]) {
+        this.own.hits += hits;
+        this.own.misses += misses;
+        this.own.refusedWrites += refused;
+      }
     } catch (error) {
       throw this.explain(error);
     }
@@ -125,13 +136,7 @@ export class ShadowCache {
   async counts(): Promise<Counts> {
     const info = await this.info();
     const count = (field: string) => info.number(field) ?? 0;
-    return {
-      hits: count('keyspace_hits'),
-      misses: count('keyspace_misses'),
-      evictions: count('evicted_keys'),
-      expirations: count('expired_keys'),
-      refusedWrites: this.refusedWrites,
-    };
+    return { ...this.own, evictions: count('evicted_keys'), expirations: count('expired_keys') };
   }
 
   stop(): Promise<void> {

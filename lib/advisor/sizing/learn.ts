@@ -22,6 +22,8 @@ export interface Study {
   sliceEnd: number;
   hashLimit: number;
   last: Omit<Observation, 'keys'>;
+  /** The server's LRU clock at the start and end of the last sample. */
+  firstTick: number;
   tick: number;
   intervalMs: number | null;
   /** Running sums of the panel's bytes on the server, and of the server's bytes in keys. */
@@ -81,6 +83,7 @@ function begin(observation: Observation): Study {
     sliceEnd: observation.sliceEnd,
     hashLimit: 1,
     last,
+    firstTick: 0,
     tick: 0,
     intervalMs: null,
     panelBytes: 0,
@@ -108,8 +111,8 @@ function runModels(study: Study, comparison: Comparison): void {
   const { panel, observation, previous, rows, scale, tally, random } = comparison;
   const { limitBytes, fixedBytes, usedBytes, onlyVolatile, evictionSamples, at } = observation;
   const ticks = panel.tick.slice();
-  const { uses, tick } = noteUses(comparison);
-  study.tick = tick;
+  const { uses, firstTick, tick } = noteUses(comparison);
+  Object.assign(study, { firstTick, tick });
 
   const uncapped = panel.bytes.map((bytes, row) => weightOf(bytes, panel.expiresAt[row]!));
   const heaviest = scale > 1.5 ? MAX_KEY_SHARE * sum(rows.map((row) => uncapped[row]!)) : Infinity;
@@ -176,6 +179,7 @@ export function learn(study: Study | null, observation: Observation): Study {
     rows,
     previous: {
       at: last.at,
+      firstTick: study.firstTick,
       tick: study.tick,
       spanMs: last.at - last.startedAt,
       evictions: last.counters.evictions,

@@ -1,27 +1,22 @@
 import type { SampledKey } from './types';
 
-/** Enough noted keys that one of them has been left alone. */
-const LOOK_AHEAD = 200;
-
 /**
  * The server's LRU clock at the moment when each key was read. Idle times count whole ticks of that clock, so
- * our own would make an untouched key seem to move by a second. But such a key tells the time: its last use
- * plus its idle time. A key that was used tells an earlier time, so the latest one told is right.
+ * by ours an untouched key would seem to move by a second. But a key that has been idle since before the last
+ * sample tells the server's time: its noted last use plus its idle time.
  */
 export function readClock(
   keys: SampledKey[],
   notedTicks: (number | undefined)[],
   previous: { tick: number; elapsedMs: number },
 ): number[] {
-  const { tick, elapsedMs } = previous;
-  const latest = tick + Math.ceil(elapsedMs / 1000) + 1;
+  const seconds = previous.elapsedMs / 1000;
+  const byOurClock = previous.tick + Math.round(seconds);
   const told = keys.map(({ idleSeconds }, i) => {
-    const time = (notedTicks[i] ?? -Infinity) + idleSeconds;
-    return time > latest ? -Infinity : time;
+    const time = idleSeconds > Math.ceil(seconds) ? (notedTicks[i] ?? NaN) + idleSeconds : NaN;
+    // RESTORE can set any idle time.
+    return time <= byOurClock + 2 && time >= previous.tick ? time : null;
   });
-  const start = Math.max(...told.filter(Number.isFinite).slice(0, LOOK_AHEAD));
-  // With every key in use, none tells the time.
-  let now =
-    start >= latest - 3 && start > tick ? start : Math.max(start, tick + Math.floor(elapsedMs / 1000 - 0.2));
-  return told.map((time) => (now = Math.max(now, time)));
+  let now = told.find((time) => time !== null) ?? byOurClock;
+  return told.map((time) => (now = Math.max(now, time ?? now)));
 }

@@ -3,6 +3,8 @@ import type { Random } from './random';
 
 /** As in Redis. */
 const POOL_SIZE = 16;
+/** Redis hunts for expired keys only while many of its keys are such, so this share of them lingers. */
+const STALE_SHARE = 0.08;
 /** How often in an interval expired keys give their memory back. */
 const SWEEPS = 3;
 
@@ -72,11 +74,23 @@ export class Model {
         this.release(row);
         if (this.makeRoom(tick)) this.hold(row, renews ? panel.expiresAt[row]! : at + panel.ttlMs[row]!);
       }
-      for (let row = 0; row < heldUntil.length; row++) {
-        if (heldUntil[row] !== 0 && heldUntil[row]! <= until) this.release(row);
-      }
+      this.dropExpired(until);
     }
     this.makeRoom(finalTick);
+  }
+
+  private dropExpired(now: number): void {
+    const { heldUntil } = this;
+    const expired: number[] = [];
+    let withTtl = 0;
+    for (let row = 0; row < heldUntil.length; row++) {
+      const until = heldUntil[row]!;
+      if (until === 0 || until === Infinity) continue;
+      withTtl++;
+      if (until <= now) expired.push(row);
+    }
+    const keptShare = (STALE_SHARE * withTtl) / expired.length;
+    for (const row of expired) if (this.random() > keptShare) this.release(row);
   }
 
   private hold(row: number, until: number): void {

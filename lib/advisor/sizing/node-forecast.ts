@@ -7,7 +7,9 @@ import { SIZES, TODAY } from './types';
 import { survivalOf, windowTally } from './window';
 
 /** What the models get wrong even with every key in the panel: a share of lookups, and of the change. */
-const MODEL_ERROR = { ofLookups: 0.002, ofChange: 0.06 };
+const MODEL_ERROR = { ofLookups: 0.003, ofChange: 0.06 };
+/** Of the hits that samples do not show, the share that may miss in a cache that turns over once a sample. */
+const UNSEEN_MISS_SHARE = 0.06;
 
 /** Misses a second at one size. */
 export interface Misses {
@@ -72,17 +74,18 @@ function missesBySize(tally: Tally, { limitBytes, fixedBytes }: Study['last']): 
     const changes = [change, changeWith(shares.least), changeWith(shares.most)];
     // Where a cache turns over between two samples, much of what it would miss cannot be seen.
     const blur = room > 0 && factor < 1 ? sums.turnover / (sums.samples || 1) / room : 0;
+    const unseen = Math.min(1, UNSEEN_MISS_SHARE * blur) * Math.max(0, sums.hits - sum(tally.reuses));
     const error =
       size === TODAY
         ? 0
         : Math.hypot(
             samplingError(tally, size),
-            MODEL_ERROR.ofLookups * lookups + (MODEL_ERROR.ofChange + 0.1 * blur ** 2) * Math.abs(change),
+            MODEL_ERROR.ofLookups * lookups + MODEL_ERROR.ofChange * Math.abs(change),
           );
     const likely = sums.misses + change;
     const filling =
       factor > 1 ? Math.max(0, Math.min(likely, growth[size]! - Math.max(0, growth[TODAY]!))) : 0;
-    const [least, most] = [Math.min(...changes) - error - filling, Math.max(...changes) + error];
+    const [least, most] = [Math.min(...changes) - error - filling, Math.max(...changes) + error + unseen];
     return {
       likely: perSec(likely),
       least: perSec(sums.misses + (factor < 1 ? Math.max(0, least) : least)),

@@ -1,7 +1,7 @@
 import { sum, type Tally } from './tally';
 
-/** INFO and the sample are not taken at one instant, so a few writes always seem unexplained. */
-const NOISE = 0.02;
+/** The counts are not taken at one instant, and deletes are estimated, so some SETs always seem unexplained. */
+const NOISE = { share: 0.003, seconds: 0.1 };
 
 /** For each group of keys: the share of its uses that are lookups. More memory does nothing for the others. */
 export interface ReadShares {
@@ -21,7 +21,12 @@ function seenWrites({ sums, reuses, loneReuses, rewrites }: Tally, overwrites: n
   // If nearly every use rewrites its key and yet there are hits, each write follows a read, as with sessions.
   if (writes > 0.9 * sum(reuses) && sums.hits > overwrites / 2) return shares.fill(0);
   // A read that extends the TTL also changes it, but shows in no count of SETs.
-  return shares.map((share) => share * ratio(1.25 * overwrites, writes));
+  let left = 1.25 * overwrites;
+  for (const group of [...shares.keys()].sort((a, b) => shares[b]! - shares[a]!)) {
+    shares[group] = Math.min(shares[group]!, ratio(left, reuses[group]!));
+    left -= shares[group] * reuses[group]!;
+  }
+  return shares;
 }
 
 /**
@@ -30,7 +35,8 @@ function seenWrites({ sums, reuses, loneReuses, rewrites }: Tally, overwrites: n
  */
 export function readShares(tally: Tally): ReadShares {
   const { sums, arrivals, reuses, loneReuses, timedReuses } = tally;
-  const overwrites = sums.overwrites > NOISE * sums.inserts ? sums.overwrites : 0;
+  const noise = sums.inserts * (NOISE.share + NOISE.seconds / (sums.seconds || 1));
+  const overwrites = sums.overwrites > noise ? sums.overwrites : 0;
   const writes = seenWrites(tally, overwrites);
   const groups = [...writes.keys()].sort((a, b) => reuses[b]! - reuses[a]!);
   const over = (counts: Float32Array) => sum(groups.map((group) => writes[group]! * counts[group]!));
@@ -65,10 +71,11 @@ export function readShares(tally: Tally): ReadShares {
   const excessShare = ratio(excess - over(arrivals) - oneOffs, sum(arrivals) - over(arrivals) - oneOffs);
   // What is left is spread over all keys, as in a write-through cache.
   const overwriteShare = ratio(unexplained, sums.hits + unexplained);
+  const surelySpread = Math.min(excessShare, overwriteShare);
   return {
-    likely: writes.map((share) => (1 - share) * (1 - Math.min(excessShare, overwriteShare))),
+    likely: writes.map((share) => (1 - share) * (1 - surelySpread)),
     least: writes.map((share) => (1 - share) * (1 - Math.max(excessShare, overwriteShare))),
-    most: writes.map((share) => 1 - share * proven),
+    most: writes.map((share) => (1 - share * proven) * (1 - surelySpread)),
     unreadInserts: Math.max(excess, over(arrivals)),
   };
 }

@@ -18,7 +18,7 @@ export const sizingSchema: Schema = {
 /** Over all nodes. In a large fleet the other studies wait on disk for their next sample. */
 const MEMORY_BYTES = 32 * 1024 ** 2;
 /** About what a study's tallies take. */
-const TALLY_BYTES = 100_000;
+const TALLY_BYTES = 300_000;
 const SAVE_AFTER_MS = 60_000;
 const FORGET_AFTER_MS = 14 * 86_400_000;
 

@@ -1,6 +1,6 @@
 import { addTally, emptyTally, type Tally } from './tally';
 
-const BUCKETS = 24;
+const BUCKETS = 64;
 /** The window stops growing once it is all of these: so long, so many samples and so many lives of a key. */
 const ENOUGH = { ms: 120_000, samples: 60, lives: 10 };
 const MAX_MS = 7 * 86_400_000;
