@@ -68,9 +68,9 @@ for (const pollMs of [5000, 1000]) {
   const medians: number[] = [];
   for (const span of [
     15 * MINUTE,
-    33 * MINUTE,
+
     HOUR,
-    2.7 * HOUR,
+    5.5 * HOUR,
     6 * HOUR,
     DAY,
     33 * HOUR,

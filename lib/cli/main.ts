@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import { isAppError } from '@/lib/support/errors';
 import { version } from '../../package.json';
+import { addAnalyze } from './analyze';
 import { addBackup } from './backup';
 import { addCheck } from './check';
+import { addReplay } from './replay';
 import { addResetPassword } from './reset-password';
 import { addDemo, addServe } from './serve';
 
@@ -18,7 +20,8 @@ export async function main(args: string[]): Promise<void> {
           text.replace(/^error:/, 'cachescope:').replace(/(?<=:\/\/|')[^'\s]*@|(?<=--[\w-]+=)[^']*/g, '…'),
         ),
     });
-  for (const add of [addServe, addDemo, addCheck, addResetPassword, addBackup]) add(program);
+  for (const add of [addServe, addDemo, addAnalyze, addCheck, addReplay, addResetPassword, addBackup])
+    add(program);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

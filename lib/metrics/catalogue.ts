@@ -71,6 +71,13 @@ export const CATALOGUE = {
     'Memory as a share of maxmemory on a primary that cannot make room: under noeviction, or under volatile-* with a TTL on less than 5% of keys. Otherwise 0.',
     (r) => (r.canMakeRoom === null ? null : r.canMakeRoom ? 0 : share(r.countedMemory, r.memoryLimit)),
   ),
+  seconds_until_full: gauge(
+    'Time until full',
+    'seconds',
+    'min',
+    'When the first node will reach its limit, if memory keeps growing as it does. 0 at the limit; 30 days means later or never.',
+    (r) => r.secondsUntilFull,
+  ),
   fragmentation_ratio: gauge(
     'Fragmentation',
     'ratio',

@@ -1,5 +1,6 @@
 import { parsePairs, toCount, type Info } from '@/lib/redis/info';
 import type { OwnUsage } from '@/lib/redis/ledger';
+import { extendTrend, secondsUntilFull, type Trend } from './growth';
 
 /** Where each counter is in INFO. Other names are those of Garnet, Dragonfly and Azure. */
 const COUNTERS = {
@@ -51,6 +52,8 @@ export interface ReadingInput {
   fallbackLimit?: number;
   /** Absent when this poll cannot be compared with the one before. */
   interval?: { before: Tally; after: Tally; seconds: number };
+  /** Memory's trend up to the poll before. */
+  trend?: Trend | null;
   /** For a replica: how far its primary has written. */
   primaryOffset?: number | null;
 }
@@ -63,6 +66,9 @@ export class Reading {
   readonly countedMemory: number | null;
   readonly keys: { total: number; withTtl: number } | null;
   readonly lagBytes: number | null;
+  /** It starts again after a restart or an outage. */
+  readonly trend: Trend | null = null;
+  readonly secondsUntilFull: number | null = null;
 
   constructor(private readonly input: ReadingInput) {
     const { info, primaryOffset } = input;
@@ -80,6 +86,10 @@ export class Reading {
         }) ?? null;
     const offset = primaryOffset == null ? null : info.number('slave_repl_offset');
     this.lagBytes = primaryOffset == null || offset === null ? null : Math.max(0, primaryOffset - offset);
+    if (this.countedMemory === null || this.memoryLimit === null) return;
+    const { interval, trend = null } = input;
+    this.trend = extendTrend(interval ? trend : null, this.countedMemory, interval?.seconds ?? 0);
+    this.secondsUntilFull = secondsUntilFull(this.trend, this.countedMemory, this.memoryLimit);
   }
 
   /** Whether reaching `maxmemory` leaves writes working. A replica ignores its own limit. */

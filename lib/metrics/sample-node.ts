@@ -1,6 +1,7 @@
 import type { InfoReply } from '@/lib/redis/node-link';
 import { formatBytes } from '@/lib/support/format';
 import { METRICS, unknownValues, type Values } from './catalogue';
+import type { Trend } from './growth';
 import { COUNTER_NAMES, readCounters, Reading, type Tally } from './reading';
 import type { Marker } from './types';
 
@@ -23,6 +24,7 @@ export interface Baseline extends Tally {
   receivedAt: number;
   /** A poll has failed since, so a rate would be smeared over the outage. */
   interrupted?: boolean;
+  trend?: Trend | null;
 }
 
 type Change = Pick<Marker, 'kind' | 'text'>;
@@ -114,8 +116,10 @@ export function sampleNode(
     info: reply.info,
     roundTripMs: reply.receivedAt - reply.sentAt,
     interval,
+    trend: before?.trend,
     ...context,
   });
+  after.trend = reading.trend;
   const values = unknownValues();
   for (const metric of METRICS) values[metric.name] = metric.read(reading);
   return {

@@ -13,8 +13,9 @@ const STEPS_MS = [
 
 /** The finest tier that still holds the start of the data in the range, and is not too long to read. */
 function pickTier(tables: Tables, series: number, { from, to, points = DEFAULT_POINTS }: SeriesQuery): Tier {
-  const limit = Math.max(MAX_ROWS, points);
   const fitting = TIERS.find((tier, i) => {
+    // A raw row has no peaks, and takes half as long.
+    const limit = Math.max(tier.stepMs === 0 ? 2 * MAX_ROWS : MAX_ROWS, points);
     const oldest = tables.firstFrom(series, tier.id, 0) ?? Infinity;
     const lacksStart = TIERS.slice(i + 1).some((coarser) => {
       const older = tables.firstFrom(series, coarser.id, floorTo(from, coarser.stepMs));
