@@ -96,7 +96,7 @@ await withApp({ targets: [{ name: 'shop', url: server.url }] }, async (url) => {
   report('Target page, requests while hidden', requests, 'in 6 s', { atMost: 0 });
   await page.close();
 
-  const chartsMs = await medianLoadMs(`${url}/targets/shop`, '.recharts-area-curve');
+  const chartsMs = await medianLoadMs(`${url}/targets/shop`, '.recharts-curve');
   report('Target page, charts shown with an empty cache', chartsMs, 'ms', { atMost: 1000 });
 });
 

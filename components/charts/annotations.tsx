@@ -64,19 +64,20 @@ export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) 
       })}
       {thresholds
         .filter(({ value }) => value >= 0 && value <= top)
-        .map(({ value, label, tone }, index) => (
+        .map(({ value, label, tone, from: start = from }, index) => (
           <div
             key={index}
             className={clsx(
-              'absolute inset-x-0 border-t border-dashed border-current/70',
+              'absolute right-0 border-t border-dashed border-current/70',
               tone === 'bad' ? 'text-bad' : 'text-warn',
             )}
-            style={{ bottom: `${(100 * value) / top}%` }}
+            style={{ bottom: `${(100 * value) / top}%`, left: `${100 * share(start)}%` }}
           >
             <span
               className={clsx(
-                'absolute -top-2 max-w-[48%] truncate rounded bg-surface px-1 text-[10px] leading-4 font-medium',
-                index % 2 ? 'left-1/2' : 'left-1',
+                'absolute rounded bg-surface/75 px-1 text-[10px] leading-3.5 font-medium whitespace-nowrap',
+                value > 0.15 * top ? 'top-px' : 'bottom-0.5',
+                index % 2 || share(start) > 0.5 ? 'right-0' : 'left-0',
               )}
             >
               {label}

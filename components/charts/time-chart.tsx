@@ -1,6 +1,6 @@
 'use client';
 
-import { useDeferredValue } from 'react';
+import { memo, useDeferredValue } from 'react';
 import { Annotations } from './annotations';
 import { CursorLayer } from './cursor-layer';
 import { highestOf, PLOT } from './geometry';
@@ -19,7 +19,11 @@ function styled(lines: readonly ChartLine[]): ChartLine[] {
   }));
 }
 
-function Drawing({ width, height, ...props }: TimeChartProps & { width: number; height: number }) {
+const Drawing = memo(function Drawing({
+  width,
+  height,
+  ...props
+}: TimeChartProps & { width: number; height: number }) {
   const { t, unit, thresholds = [], axisMax = 0 } = props;
   const lines = styled(props.lines);
   const from = props.from ?? t[0] ?? 0;
@@ -41,7 +45,7 @@ function Drawing({ width, height, ...props }: TimeChartProps & { width: number; 
   }
   return (
     <>
-      <div aria-hidden inert>
+      <div aria-hidden className="select-none">
         <TimePlot {...{ t, lines, unit, from, to, yTicks, width, height }} />
       </div>
       <div className="absolute" style={PLOT}>
@@ -50,7 +54,7 @@ function Drawing({ width, height, ...props }: TimeChartProps & { width: number; 
       </div>
     </>
   );
-}
+});
 
 /** Values over time. It draws nothing while it is off screen. */
 export function TimeChart(latest: TimeChartProps) {

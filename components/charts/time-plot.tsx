@@ -1,7 +1,4 @@
-'use client';
-
-import { memo } from 'react';
-import { Area, AreaChart, CartesianGrid, XAxis, YAxis, type DotItemDotProps } from 'recharts';
+import { Curve, Surface } from 'recharts';
 import type { Unit } from '@/lib/support/format';
 import { isIsolated, PLOT } from './geometry';
 import { AXIS, GRID } from './style';
@@ -17,78 +14,64 @@ interface TimePlotProps extends TimeSpan {
   height: number;
 }
 
-const STILL = { isAnimationActive: false, activeDot: false } as const;
-const MARGIN = { top: PLOT.top, right: PLOT.right, bottom: 0, left: 0 };
-const TICK_SPACING_PX = 64;
+const TICK_SPACING_PX = 68;
+const HALF_LABEL_PX = 28;
 
-/** Dots are slow, so only a line that has isolated points gets any. */
-function dotsFor(values: Points, color: string | undefined) {
-  if (!values.some((_, index) => isIsolated(values, index))) return false;
-  return ({ cx, cy, index }: DotItemDotProps) =>
-    isIsolated(values, index) ? <circle key={index} cx={cx} cy={cy} r={2} fill={color} /> : null;
-}
-
-/** The axes and lines of a time chart. */
-export const TimePlot = memo(function TimePlot(props: TimePlotProps) {
-  const { t, lines, unit, from, to, yTicks, width, height } = props;
-  const rows = t.map((at, index) => ({ at, index }));
-  type Row = (typeof rows)[number];
-  const time = timeTicks(from, to, Math.floor((width - PLOT.left) / TICK_SPACING_PX));
-  // A label at the very end would be cut off.
-  const lastLabelAt = to - ((to - from) * 18) / (width - PLOT.left - PLOT.right);
+/**
+ * The axes and lines of a time chart, from Recharts' shapes. Its `AreaChart` would add 100 kB of script and a
+ * store for each chart, only to work out the scales that the cursor and the annotations already use.
+ */
+export function TimePlot({ t, lines, unit, from, to, yTicks, width, height }: TimePlotProps) {
+  const [right, bottom] = [width - PLOT.right, height - PLOT.bottom];
+  const xOf = (at: number) =>
+    PLOT.left + (right - PLOT.left) * Math.min(1, Math.max(0, (at - from) / (to - from)));
+  const yOf = (value: number) => bottom - ((bottom - PLOT.top) * value) / (yTicks.at(-1) ?? 1);
+  const pointsOf = (values: Points) =>
+    t.map((at, index) => {
+      const value = values[index];
+      return { x: xOf(at), y: value == null ? null : yOf(value) };
+    });
+  const time = timeTicks(from, to, Math.floor((right - PLOT.left) / TICK_SPACING_PX));
+  const shape = { type: unit === 'flag' ? 'stepAfter' : 'linear', layout: 'horizontal' } as const;
 
   return (
-    <AreaChart width={width} height={height} data={rows} margin={MARGIN} accessibilityLayer={false}>
-      <CartesianGrid {...GRID} syncWithTicks />
-      <XAxis
-        {...AXIS}
-        dataKey="at"
-        type="number"
-        domain={[from, to]}
-        allowDataOverflow
-        ticks={time.ticks.filter((at) => at <= lastLabelAt)}
-        tickFormatter={time.format}
-        interval={0}
-        height={PLOT.bottom}
-      />
-      <YAxis
-        {...AXIS}
-        domain={[0, yTicks.at(-1) ?? 1]}
-        ticks={yTicks}
-        tickFormatter={(value: number) => formatTick(value, unit)}
-        tickSize={4}
-        interval={0}
-        width={PLOT.left}
-      />
-      {lines.map(
-        ({ label, min, max, color }) =>
-          min &&
-          max && (
-            <Area
-              {...STILL}
-              key={`${label} band`}
-              dataKey={({ index }: Row) => (max[index] == null ? null : [min[index], max[index]])}
-              stroke="none"
-              fill={color}
-              fillOpacity={0.2}
-            />
-          ),
-      )}
-      {lines.map(({ label, values, color, look }) => (
-        <Area
-          {...STILL}
-          key={label}
-          dataKey={({ index }: Row) => values[index] ?? null}
-          type={unit === 'flag' ? 'stepAfter' : 'linear'}
-          stroke={color}
-          strokeWidth={1.5}
-          strokeLinejoin="round"
-          strokeDasharray={look === 'dashed' ? '5 4' : undefined}
-          fill={look === 'area' ? color : 'none'}
-          fillOpacity={0.09}
-          dot={dotsFor(values, color)}
-        />
+    <Surface width={width} height={height}>
+      {yTicks.map((value) => (
+        <g key={value} transform={`translate(0 ${Math.round(yOf(value)) + 0.5})`}>
+          <line x1={PLOT.left} x2={right} stroke={GRID.stroke} />
+          <text {...AXIS.tick} x={PLOT.left - 6} textAnchor="end" dominantBaseline="central">
+            {formatTick(value, unit)}
+          </text>
+        </g>
       ))}
-    </AreaChart>
+      {time.ticks
+        .filter((at) => xOf(at) <= width - HALF_LABEL_PX)
+        .map((at) => (
+          <text {...AXIS.tick} key={at} x={xOf(at)} y={bottom + 18} textAnchor="middle">
+            {time.format(at)}
+          </text>
+        ))}
+      {lines.map(({ label, values, min, max, color, look }) => {
+        const points = pointsOf(values);
+        return (
+          <g key={label} fill={color}>
+            {look === 'area' && <Curve {...shape} points={points} baseLine={bottom} opacity={0.09} />}
+            {min && max && <Curve {...shape} points={pointsOf(max)} baseLine={pointsOf(min)} opacity={0.2} />}
+            <Curve
+              {...shape}
+              points={points}
+              fill="none"
+              stroke={color}
+              strokeWidth={1.5}
+              strokeLinejoin="round"
+              strokeDasharray={look === 'dashed' ? '5 4' : undefined}
+            />
+            {points.map(
+              ({ x, y }, index) => isIsolated(values, index) && <circle key={index} cx={x} cy={y!} r={2} />,
+            )}
+          </g>
+        );
+      })}
+    </Surface>
   );
-});
+}

@@ -20,6 +20,8 @@ export interface Threshold {
   value: number;
   label: string;
   tone?: 'warn' | 'bad';
+  /** When the line starts; by default it spans the chart. */
+  from?: number;
 }
 
 export interface TimeSpan {

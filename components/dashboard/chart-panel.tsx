@@ -7,6 +7,7 @@ import type { ChartLine, Threshold, TimeSpan } from '@/components/charts/types';
 import { Help } from '@/components/ui/popover';
 import { Swatch } from '@/components/charts/readout';
 import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+import { limitThresholds } from './limit-thresholds';
 import { SHORT_LABELS, type Panel } from './panels';
 import type { MarkedSeries } from './use-series';
 
@@ -16,6 +17,8 @@ interface ChartPanelProps {
   panel: Panel;
   data: MarkedSeries | undefined;
   thresholds: Thresholds;
+  /** A total over primaries, to which a threshold on the fullest node does not apply. */
+  isClusterTotal: boolean;
   height: number;
   onZoom(span: TimeSpan): void;
 }
@@ -26,6 +29,7 @@ export const ChartPanel = memo(function ChartPanel({
   panel,
   data,
   thresholds,
+  isClusterTotal,
   height,
   onZoom,
 }: ChartPanelProps) {
@@ -43,6 +47,11 @@ export const ChartPanel = memo(function ChartPanel({
     };
   });
   const known = lines.filter((line) => line.values.some((value) => value !== null));
+
+  const rules = unit === 'flag' ? [] : metrics.flatMap((metric) => thresholds[metric] ?? []);
+  if (data && metrics.includes('memory_limit') && !isClusterTotal) {
+    rules.push(...limitThresholds(thresholds.memory_percent ?? [], data.t, data.series.memory_limit ?? []));
+  }
 
   return (
     <div className="flex min-w-0 flex-col justify-between rounded-xl border bg-surface px-3 pt-3 pb-2 shadow-xs">
@@ -84,7 +93,7 @@ export const ChartPanel = memo(function ChartPanel({
           lines={known}
           markers={data.markers}
           partial={data.partial}
-          thresholds={metrics.flatMap((metric) => thresholds[metric] ?? [])}
+          thresholds={rules}
           axisMax={unit === 'percent' && metrics[0] !== 'cpu_percent' ? 100 : undefined}
           emptyText={data.series.up?.includes(1) ? (emptyText ?? 'No value in this range yet') : undefined}
         />

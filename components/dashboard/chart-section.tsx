@@ -21,10 +21,12 @@ interface ChartSectionProps {
 }
 
 export function ChartSection({ section, isLead, range, node, thresholds, onZoom }: ChartSectionProps) {
+  const target = useTarget();
+  const isClusterTotal = target.topology === 'cluster' && node === null;
   const [ref, isOnScreen] = useOnScreen();
   // `up` tells a metric that has no value from a time when nothing was collected.
   const metrics = [...new Set([...metricsOf(section), 'up' as const])];
-  const { data, error } = useSeries({ target: useTarget(), node, range, metrics, isWanted: isOnScreen });
+  const { data, error } = useSeries({ target, node, range, metrics, isWanted: isOnScreen });
   return (
     <section ref={ref} className="space-y-2">
       <h2 className={clsx(isLead ? 'sr-only' : 'pt-2 text-[13px] font-semibold text-muted')}>
@@ -40,7 +42,7 @@ export function ChartSection({ section, isLead, range, node, thresholds, onZoom 
           <ChartPanel
             key={panel.title}
             height={isLead ? 220 : 160}
-            {...{ panel, data, thresholds, onZoom }}
+            {...{ panel, data, thresholds, isClusterTotal, onZoom }}
           />
         ))}
       </div>

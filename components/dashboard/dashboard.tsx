@@ -1,23 +1,23 @@
 'use client';
 
-import { Fragment, lazy, Suspense, useCallback } from 'react';
+import { Fragment, useCallback } from 'react';
 import { TargetAlerts } from '@/components/alerts/target-alerts';
+import { useThresholds } from '@/components/alerts/use-alerts';
 import { SharedCursor } from '@/components/charts/cursor';
 import type { TimeSpan } from '@/components/charts/types';
 import { useTarget } from '@/components/ui/use-target';
 import { unknownValues } from '@/lib/metrics/catalogue';
 import { ChartSection } from './chart-section';
 import { HeadlineFigures } from './headline-figures';
+import { Nodes } from './nodes';
 import { SECTIONS } from './panels';
 import { DEFAULT_RANGE, zoomIn } from './range';
 import { Toolbar } from './toolbar';
 import { TREND_METRICS } from './trouble';
 import { TroubleLine } from './trouble-line';
 import { useSeries } from './use-series';
-import { useThresholdLines } from './use-threshold-lines';
-import { useView } from './use-view';
 
-const Nodes = lazy(() => import('./nodes'));
+import { useView } from './use-view';
 
 export function Dashboard() {
   const target = useTarget();
@@ -28,8 +28,7 @@ export function Dashboard() {
 
   const shown = node === null ? target : nodes.find(({ address }) => address === node);
   const current = shown?.current ?? unknownValues();
-  const isOneServer = node !== null || topology !== 'cluster';
-  const thresholds = useThresholdLines(name, isOneServer ? current.memory_limit : null);
+  const thresholds = useThresholds(name);
 
   return (
     <div className="space-y-3">
@@ -50,9 +49,7 @@ export function Dashboard() {
               <Fragment key={section.title}>
                 <ChartSection isLead={index === 0} {...{ section, range, node, thresholds, onZoom }} />
                 {index === 0 && (nodes.length > 1 || topology !== 'standalone') && (
-                  <Suspense>
-                    <Nodes nodes={nodes} selected={node} onSelect={setNode} />
-                  </Suspense>
+                  <Nodes nodes={nodes} selected={node} onSelect={setNode} />
                 )}
               </Fragment>
             ))}

@@ -46,7 +46,7 @@ interface NodesProps {
   onSelect(address: string | null): void;
 }
 
-export default function Nodes({ nodes, selected, onSelect }: NodesProps) {
+export function Nodes({ nodes, selected, onSelect }: NodesProps) {
   const primaries = nodes.filter(({ role }) => role === 'primary').length;
 
   const columns: Column<NodeState>[] = [

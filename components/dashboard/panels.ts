@@ -76,14 +76,15 @@ const LAID_OUT: Section[] = [
       panel(0, ['memory_percent'], { title: 'Share of the limit', ...NO_LIMIT }),
       panel(0, ['used_memory_rss', 'fragmentation_bytes']),
       panel(0, ['fragmentation_ratio']),
+      panel(4, ['unevictable_percent']),
       panel(2, ['cpu_percent']),
       panel(2, ['round_trip_ms']),
-      panel(1, ['up'], { title: 'Answering' }),
     ],
   },
   {
-    title: 'Replication and persistence',
+    title: 'Availability and persistence',
     panels: [
+      panel(1, ['up'], { title: 'Answering' }),
       panel(1, ['connected_replicas', 'nodes_down']),
       panel(2, ['replication_lag_bytes'], NO_REPLICAS),
       panel(4, ['replica_link_down'], NO_REPLICAS),

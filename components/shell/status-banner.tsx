@@ -1,5 +1,6 @@
 'use client';
 
+import Link from 'next/link';
 import { Notice } from '@/components/ui/notice';
 import { useApi } from '@/components/ui/use-api';
 
@@ -17,7 +18,12 @@ export function StatusBanner() {
       )}
       {problems.map((problem) => (
         <Notice key={problem} tone="bad" title="Cachescope itself has a problem">
-          {problem}
+          {problem}{' '}
+          {problem.startsWith('Notifications') && (
+            <Link href="/alerts/deliveries" prefetch={false} className="link">
+              See the deliveries
+            </Link>
+          )}
         </Notice>
       ))}
     </div>
