@@ -3,9 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { chromium, type Page } from '@playwright/test';
 import { CHROMIUM, locate } from '@/bin/setup/programs.js';
+import { METRIC_NAMES } from '@/lib/metrics/catalogue';
+import { History } from '@/lib/metrics/history/history';
+import type { TargetState } from '@/lib/metrics/types';
+import { SCHEMAS } from '@/lib/runtime/runtime';
+import { openStore } from '@/lib/store/open';
 import { ADMIN_TOKEN } from '@/lib/testing/api';
 import { startApp, type AppOptions } from '@/lib/testing/app';
 import { startServer } from '@/lib/testing/servers';
+import { tempDir } from '@/lib/testing/temp-dir';
 import { args, percentile, report, timeMs } from './harness';
 
 const [targetCount = 1000, watchSeconds = 20] = args.map(Number);
@@ -24,9 +30,30 @@ function newPage(): Promise<Page> {
   });
 }
 
-async function withApp(config: AppOptions['config'], measure: (url: string) => Promise<void>) {
-  const app = await startApp({ config });
+async function withApp(options: AppOptions, measure: (url: string) => Promise<void>) {
+  const app = await startApp(options);
   await measure(app.url).finally(app.stop);
+}
+
+/** A data directory with a noisy hour behind it, so that every chart has all its points and its band. */
+function withLastHour(name: string): string {
+  const dir = tempDir();
+  const store = openStore(dir, SCHEMAS);
+  const history = new History(store.db, 1000);
+  for (let at = Date.now() - 3_600_000; at < Date.now(); at += 1000) {
+    const current = Object.fromEntries(METRIC_NAMES.map((metric) => [metric, 50 + 50 * Math.random()]));
+    history.record({
+      name,
+      at,
+      current,
+      pollMs: 1000,
+      topology: 'standalone',
+      partial: false,
+    } as TargetState);
+  }
+  history.flush();
+  store.close();
+  return dir;
 }
 
 async function medianLoadMs(url: string, selector: string): Promise<number> {
@@ -62,13 +89,14 @@ async function heapMb(page: Page): Promise<number> {
   return (await devTools.send('Runtime.getHeapUsage')).usedSize / 1e6;
 }
 
-await withApp({ targets: [{ name: 'shop', url: server.url }] }, async (url) => {
+const config = { targets: [{ name: 'shop', url: server.url }] };
+await withApp({ config, dataDir: withLastHour('shop') }, async (url) => {
   const page = await newPage();
   const scripts: Promise<Buffer>[] = [];
   page.on('response', (response) => response.url().endsWith('.js') && scripts.push(response.body()));
   await page.goto(`${url}/targets/shop`);
   await page
-    .getByText(/^Evicting/)
+    .getByText(/evicting \d/i)
     .first()
     .waitFor();
   const gzipped = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
@@ -104,7 +132,7 @@ const targets = Array.from({ length: targetCount }, (_, index) => ({
   name: `cache-${index}`,
   url: server.url,
 }));
-await withApp({ targets, poll: { every: '5s' } }, async (url) => {
+await withApp({ config: { targets, poll: { every: '5s' } } }, async (url) => {
   const name = `Overview of ${targetCount} targets`;
   const page = await newPage();
   await page.goto(url);
