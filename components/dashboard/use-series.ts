@@ -31,8 +31,10 @@ export function useSeries(request: SeriesRequest): ApiQuery<MarkedSeries> {
     targetApi(target.name, '/series', { metrics: metrics.join(), node, points, ...span });
   // The key leaves out the moving end of a live range: the cache would keep an entry for every poll.
   const key = isWanted ? path('preset' in range ? { range: range.preset.id, fit: range.fit } : range) : null;
+  const reading = useRef(0);
   const query = useQuery(key, async () => {
-    const series = await api<MarkedSeries>(path(spanOf(range, polledAt)));
+    reading.current++;
+    const series = await api<MarkedSeries>(path(spanOf(range, polledAt))).finally(() => reading.current--);
     return 'fit' in range ? { ...series, from: Math.min(series.t[0] ?? Infinity, series.to - 1000) } : series;
   });
 
@@ -40,7 +42,9 @@ export function useSeries(request: SeriesRequest): ApiQuery<MarkedSeries> {
   const tick = target.at === null ? 0 : refreshTick(range, target.at);
   const seen = useRef({ key, tick });
   useEffect(() => {
-    if (key !== null && key === seen.current.key && tick !== seen.current.tick) void mutate();
+    const isDue = key !== null && key === seen.current.key && tick !== seen.current.tick;
+    // A new read discards the one under way, so on a link slower than the polls none would ever arrive.
+    if (isDue && reading.current === 0) void mutate();
     seen.current = { key, tick };
   }, [key, tick, mutate]);
   return query;
