@@ -55,3 +55,10 @@ export const MEANING_WORDS: Record<ScoreMeaning, string> = {
   count: 'counts',
   unknown: 'mixed or unknown',
 };
+
+/** The clocks of an application and of Cachescope may differ by this much. */
+const SKEW_MS = 300_000;
+
+export function isInFuture(score: string, meaning: ScoreMeaning, now: number): boolean {
+  return (timeOf(score, meaning) ?? 0) > now + SKEW_MS;
+}

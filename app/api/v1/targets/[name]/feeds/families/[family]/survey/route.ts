@@ -1,0 +1,7 @@
+import { surveyBody } from '@/lib/feeds/schemas';
+import { route } from '@/lib/http/route';
+
+export const POST = route(
+  { role: 'admin', summary: 'Survey a family now, and wait', body: surveyBody },
+  ({ runtime, target, body, param }) => runtime.feeds.survey(target, param('family'), body),
+);

@@ -1,0 +1,30 @@
+import type { RedisTarget } from '@/lib/redis/target';
+import { AppError } from '@/lib/support/errors';
+
+/** Whether reading a feed resets its LRU age on some primary, as far as is known without asking. */
+export function readingTouches(redis: RedisTarget): boolean {
+  return redis.primaries().some((link) => Boolean(link.refusals.noTouch));
+}
+
+/** Without a script, neither can a reply be bounded nor a removal be made conditional. */
+export async function requireScripts(redis: RedisTarget): Promise<void> {
+  const links = redis.primaries().filter((link) => link.latest);
+  if (links.length === 0) throw new AppError('unavailable', 'The target is not answering right now.');
+  await Promise.all(links.map((link) => link.probe()));
+  const refusal = links.map((link) => link.refusals.scripts).find(Boolean);
+  if (refusal) throw new AppError('refused', `Reading and trimming feeds needs EVAL, which this server refuses: ${refusal}`);
+}
+
+export function touchWarning(what: string): AppError {
+  return new AppError(
+    'confirmation_required',
+    `This server has no CLIENT NO-TOUCH, so ${what} resets the LRU age of each feed that is read. ` +
+      'Those feeds then look recently used, and other keys are evicted before them.',
+    { reason: 'touch' },
+  );
+}
+
+export async function requireReading(redis: RedisTarget, what: string, isAllowed: boolean): Promise<void> {
+  await requireScripts(redis);
+  if (!isAllowed && readingTouches(redis)) throw touchWarning(what);
+}

@@ -1,0 +1,116 @@
+import type { JobContext } from '@/lib/jobs/types';
+import { isReplyError } from '@/lib/redis/failures';
+import type { Argument, Reply } from '@/lib/redis/ledger';
+import type { NodeLink } from '@/lib/redis/node-link';
+import { defineScript, type Script } from '@/lib/redis/script';
+import type { RedisTarget } from '@/lib/redis/target';
+import { CALL_BYTES, CALL_WEIGHT, KEY_WEIGHT } from './limits';
+
+/** One database of a target. */
+export interface Place {
+  redis: RedisTarget;
+  db: number;
+  /** From the job whose work this is. */
+  pace?: JobContext['pace'];
+}
+
+/**
+ * A script that calls `visit(key, …)` for one key after another. ARGV: how many arguments are shared, those,
+ * how many each key has, then each key with its own. `visit` may set `isFull` to end the call. A key that is no
+ * longer a sorted set gives nil; at any other error the call ends before that key.
+ */
+export function defineEachKey(body: string, options?: { writes: boolean }): Script {
+  return defineScript(
+    `local shared, isFull = {unpack(ARGV, 2, ARGV[1] + 1)}, false
+${body}
+local results, arity = {}, tonumber(ARGV[#shared + 2])
+for i = #shared + 3, #ARGV, arity + 1 do
+  local isDone, result = pcall(visit, unpack(ARGV, i, i + arity))
+  if not isDone then
+    local message = type(result) == 'table' and result.err or result
+    if string.find(message, 'WRONGTYPE', 1, true) then result = false
+    elseif #results > 0 then break
+    else error(message, 0) end
+  end
+  results[#results + 1] = result
+  if isFull then break end
+end
+return results`,
+    options,
+  );
+}
+
+export interface Visit {
+  key: Buffer;
+  args: Argument[];
+  /** How many items it reads or writes. */
+  items: number;
+}
+
+/** The visits from the start of the list that fit in one call to one node. */
+export function takeCall(redis: RedisTarget, visitAt: (index: number) => Visit | undefined): Visit[] {
+  const visits: Visit[] = [];
+  let link: NodeLink | undefined;
+  let weight = 0;
+  let bytes = 0;
+  for (let visit; (visit = visitAt(visits.length));) {
+    const owner = redis.primaryFor(visit.key);
+    weight += visit.items + KEY_WEIGHT;
+    for (const arg of [visit.key, ...visit.args]) bytes += typeof arg === 'number' ? 0 : arg.length;
+    if (link && (owner !== link || weight > CALL_WEIGHT || bytes > CALL_BYTES)) break;
+    link = owner;
+    visits.push(visit);
+  }
+  return visits;
+}
+
+/**
+ * Gives the results of the first one or more visits. Keys of several slots cannot be declared, so they go
+ * undeclared to their node; a key that the node no longer has goes alone and declared, and follows its slot.
+ */
+export async function callEach<Result>(
+  { redis, db }: Place,
+  script: Script,
+  sharedFor: (link: NodeLink) => Argument[] | Promise<Argument[]>,
+  visits: Visit[],
+): Promise<(Result | null)[]> {
+  const send = async (link: NodeLink, keys: Buffer[], some: Visit[], options?: { asking: boolean }) => {
+    const shared = await sharedFor(link);
+    const args = [shared.length, ...shared, some[0]!.args.length];
+    for (const visit of some) args.push(visit.key, ...visit.args);
+    return (await link.script(db, script, keys, args, options)) as Reply[] as (Result | null)[];
+  };
+  const first = visits[0]!;
+  if (visits.length > 1) {
+    try {
+      return await send(redis.primaryFor(first.key), [], visits);
+    } catch (error) {
+      if (!isReplyError(error)) throw error;
+    }
+  }
+  return redis.withKey(first.key, (link, options) => send(link, [first.key], [first], options));
+}
+
+/** Runs a script that can be repeated for all of `visits`, and hands over each result. */
+export async function visitAll<Result>(
+  place: Place,
+  script: Script,
+  shared: Argument[],
+  visits: Visit[],
+  take: (result: Result | null, index: number) => void,
+): Promise<void> {
+  for (let next = 0; next < visits.length; ) {
+    const call = takeCall(place.redis, (i) => visits[next + i]);
+    const startedAt = performance.now();
+    for (const result of await callEach<Result>(place, script, () => shared, call)) take(result, next++);
+    await rest(place, call, startedAt);
+  }
+}
+
+/** After a call: rests as the job's share requires, and throws if the job is cancelled. */
+export async function rest({ redis, pace }: Place, call: Visit[], startedAt: number): Promise<void> {
+  await pace?.(redis.primaryFor(call[0]!.key), performance.now() - startedAt);
+}
+
+/** For `memory` in a script. */
+export const memoryFlag = (link: NodeLink) => (link.refusals.memory ? 0 : 1);

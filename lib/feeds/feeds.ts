@@ -1,0 +1,98 @@
+import type { Actor } from '@/lib/auth/types';
+import type { FamilyConfig } from '@/lib/config/feed-schema';
+import type { Sample } from '@/lib/keyspace/types';
+import type { Collector } from '@/lib/metrics/collector';
+import type { WatchedTarget } from '@/lib/metrics/watched-target';
+import { readingTouches, requireReading } from './access';
+import { StandingTrims } from './standing';
+import { suggestFamilies } from './suggest';
+import { Surveys } from './surveys';
+import { Trims, type TrimDeps } from './trim/trims';
+import type { Family, FamilyStatus, FeedsOverview, Suggestion } from './types';
+
+const SUGGEST_EVERY_MS = 10_000;
+
+export interface FeedsDeps extends Omit<TrimDeps, 'onEnd'> {
+  collector: Collector;
+  surveyEveryMs: number | null;
+}
+
+/** The families of every target, with their surveys, suggestions and trims. */
+export function createFeeds(deps: FeedsDeps) {
+  const { families, collector, jobs, store, log } = deps;
+  const surveys = new Surveys(jobs, deps.surveyEveryMs);
+  const trims = new Trims({ ...deps, onEnd: (target) => families.of(target).forEach((family) => surveys.outdate(family)) });
+  const standing = new StandingTrims(store.db, trims);
+  const suggested = new WeakMap<WatchedTarget, { at: number; suggestions: Suggestion[] }>();
+
+  function statusOf(family: Family): FamilyStatus {
+    const { latest, measured, error } = surveys.of(family, Date.now());
+    return { ...family, survey: latest?.survey ?? null, measured: measured?.survey ?? null, error, standing: standing.status(family) };
+  }
+
+  return {
+    families,
+    trims,
+
+    /** From memory, and without key names. */
+    status: (target: string) => families.of(target).map(statusOf),
+
+    overview(target: WatchedTarget, { role }: Actor): FeedsOverview {
+      const { suggestions = [] } = suggested.get(target) ?? {};
+      return {
+        families: families.of(target.name).map((family) => {
+          const { latest, measured } = surveys.of(family, Date.now());
+          return { ...statusOf(family), ...(role === 'admin' && { largest: (measured ?? latest)?.largest ?? [] }) };
+        }),
+        suggestions: suggestions.filter(({ db, pattern }) => !families.find(target.name, db, pattern)),
+        touches: readingTouches(target.redis),
+      };
+    },
+
+    /** Surveys a family now. `exact` reads every length, which takes consent where that resets LRU ages. */
+    async survey(target: WatchedTarget, id: string, { exact = false, confirm = false } = {}) {
+      const family = families.get(target.name, id);
+      if (exact) await requireReading(target.redis, 'measuring', confirm || family.allowTouch);
+      await surveys.now(target, family, exact && readingTouches(target.redis));
+      return statusOf(family);
+    },
+
+    async declare(actor: Actor, target: WatchedTarget, config: FamilyConfig, confirm: boolean, replaced?: string) {
+      const { name, redis } = target;
+      let { allowTouch } = config;
+      if (config.trimEvery !== undefined) {
+        redis.assertWritable();
+        await requireReading(redis, 'each standing trim', confirm || allowTouch);
+        allowTouch ||= readingTouches(redis);
+      }
+      return statusOf(families.save(actor, name, { ...config, allowTouch }, redis.db, replaced));
+    },
+
+    takeSample(name: string, sample: Sample): void {
+      const target = collector.find(name);
+      const known = target && (suggested.get(target) ?? { at: -Infinity, suggestions: [] });
+      if (!known || (known.suggestions.length > 0 && performance.now() - known.at < SUGGEST_EVERY_MS)) return;
+      suggested.set(target, Object.assign(known, { at: performance.now() }));
+      suggestFamilies(target.redis, sample).then(
+        (suggestions) => (known.suggestions = suggestions),
+        (err: unknown) => log.debug({ err, target: name }, 'no suggestions of feeds'),
+      );
+    },
+
+    /** Starts the surveys and standing trims that are due. */
+    tick(): void {
+      for (const family of families.all()) {
+        const target = collector.find(family.target);
+        if (!target) continue;
+        surveys.startIfDue(target, family);
+        standing.startIfDue(target, family, () => families.of(family.target).includes(family));
+      }
+    },
+
+    problems: () =>
+      families.all().flatMap((family) => {
+        const problem = standing.status(family)?.problem;
+        return problem ? `The standing trim of ${family.pattern} on ${family.target} did not go through. ${problem}` : [];
+      }),
+  };
+}

@@ -1,0 +1,15 @@
+import type { NodeLink } from '@/lib/redis/node-link';
+
+const TRUSTED_MS = 1000;
+const readings = new WeakMap<NodeLink, { serverMs: number; at: number }>();
+
+/** A node's own time, by which it expires keys and refuses late writes. It errs on the early side. */
+export async function serverNow(link: NodeLink): Promise<number> {
+  let reading = readings.get(link);
+  if (!reading || performance.now() - reading.at > TRUSTED_MS) {
+    const [seconds, micros] = ((await link.call(null, ['TIME'])) as Buffer[]).map(Number);
+    reading = { serverMs: seconds! * 1000 + micros! / 1000, at: performance.now() };
+    readings.set(link, reading);
+  }
+  return Math.floor(reading.serverMs + performance.now() - reading.at);
+}

@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BACKUP_LIFE_MS } from '@/lib/feeds/limits';
+import type { Job } from '@/lib/jobs/job';
+import type { JobRunner } from '@/lib/jobs/runner';
+import { isReplyError } from '@/lib/redis/failures';
+import type { RedisTarget } from '@/lib/redis/target';
+import type { Store } from '@/lib/store/open';
+import { isAppError, isDiskError, messageOf } from '@/lib/support/errors';
+import type { Logger } from '@/lib/support/log';
+import type { TrimRecord } from './records';
+import { runTrim, WRITE_LIFE_MS } from './run';
+import type { TrimStore } from './trim-store';
+import { undoTrim } from './undo';
+import { isActive } from './view';
+
+/** Of a node's time. Calls are short and one at a time, so other clients are served between any two. */
+export const TRIM_SHARE = 0.8;
+
+const PASSING = /\b(OOM|LATE|BUSY|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|READONLY|MASTERDOWN|MISCONF|NOREPLICAS)\b/;
+const STOPPED = 'Cachescope was stopped, or the target was changed, while this was running.';
+
+type Ending = Pick<TrimRecord, 'state' | 'error'>;
+
+function endingOf(error: unknown): Ending {
+  if (isDiskError(error)) return { state: 'interrupted', error: "Cachescope's disk is full or failing." };
+  if (isAppError(error)) return { state: 'interrupted', error: error.message };
+  if (!isReplyError(error)) return { state: 'failed', error: messageOf(error) };
+  return { state: PASSING.test(error.message) ? 'interrupted' : 'failed', error: `The server refused: ${error.message}` };
+}
+
+export interface WorkerDeps {
+  store: Store;
+  jobs: JobRunner;
+  log: Logger;
+}
+
+/** The trims and undos that this process is running, and those whose end it could not save. */
+export class Workers {
+  private readonly running = new Map<string, { trim: TrimRecord; job: Job; isCancelled: boolean }>();
+  private readonly unsaved = new Map<string, Ending>();
+  /** When a write of a trim last went unanswered, on the monotonic clock. */
+  private readonly doubtedAt = new Map<string, number>();
+  private readonly started = { at: Date.now(), monotonic: performance.now() };
+
+  constructor(
+    private readonly deps: WorkerDeps,
+    private readonly trims: TrimStore,
+    private readonly onEnd: (trim: TrimRecord) => void,
+  ) {}
+
+  has(id: string): boolean {
+    return this.running.has(id);
+  }
+
+  /** A trim that is stored as running, and is not, was interrupted. Nothing has to be written to know that. */
+  current(stored: TrimRecord): TrimRecord {
+    const live = this.running.get(stored.id)?.trim;
+    if (live || !isActive(stored)) return live ?? stored;
+    return { ...stored, state: 'interrupted', error: STOPPED, ...this.unsaved.get(stored.id) };
+  }
+
+  /** `trim` is already stored as running or undoing. */
+  start(redis: RedisTarget, trim: TrimRecord): void {
+    const { store, jobs } = this.deps;
+    const job = jobs.start({ kind: 'trim', target: trim.target, share: TRIM_SHARE }, async ({ pace, signal }) => {
+      const work = { place: { redis, db: trim.plan.db, pace }, trim, trims: this.trims, store };
+      try {
+        if (trim.phase === 'undo') await sleep(this.quietInMs(trim), null, { signal });
+        await (trim.phase === 'undo' ? undoTrim(work) : runTrim(work));
+        this.end(trim, { state: trim.phase === 'undo' ? 'undone' : 'done', error: null });
+      } catch (error) {
+        if (trim.phase === 'trim' && trim.progress.unconfirmed > 0) this.doubtedAt.set(trim.id, performance.now());
+        const stopped: Ending = this.running.get(trim.id)?.isCancelled
+          ? { state: 'cancelled', error: null }
+          : { state: 'interrupted', error: STOPPED };
+        this.end(trim, signal.aborted ? stopped : endingOf(error));
+      }
+    });
+    this.running.set(trim.id, { trim, job, isCancelled: false });
+  }
+
+  async cancel(id: string): Promise<void> {
+    const worker = this.running.get(id);
+    if (worker) worker.isCancelled = true;
+    await worker?.job.cancel();
+  }
+
+  async ended(id: string): Promise<void> {
+    await this.running.get(id)?.job.ended;
+  }
+
+  /** Until then, a removal that is still on its way could follow the undo. */
+  private quietInMs({ id, createdAt }: TrimRecord): number {
+    const doubtedAt = this.doubtedAt.get(id) ?? (createdAt < this.started.at ? this.started.monotonic : -Infinity);
+    return Math.max(0, doubtedAt + WRITE_LIFE_MS - performance.now());
+  }
+
+  private end(trim: TrimRecord, ending: Ending): void {
+    this.running.delete(trim.id);
+    const expiresAt = trim.phase === 'trim' ? Date.now() + BACKUP_LIFE_MS : trim.expiresAt;
+    const ended = { ...trim, ...ending, expiresAt };
+    try {
+      // What a failed save left in memory is ahead of the disk, and only the disk agrees with the backup.
+      const { progress } = trim.phase === 'trim' ? (this.trims.find(trim.target, trim.id) ?? trim) : trim;
+      this.trims.update({ ...ended, progress });
+      this.unsaved.delete(trim.id);
+    } catch (err) {
+      this.deps.log.error({ err }, 'the end of a trim could not be saved');
+      this.unsaved.set(trim.id, ending.error ? ending : endingOf(err));
+    }
+    this.onEnd(ended);
+  }
+}
