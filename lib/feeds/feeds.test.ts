@@ -1,0 +1,138 @@
+import { describe, expect, it } from 'vitest';
+import { asViewer } from '@/lib/testing/api';
+import { contents, fill, idOf, recentItems, type Entry } from '@/lib/testing/feeds';
+import { startShop, watchShop } from '@/lib/testing/feeds-runtime';
+import { until } from '@/lib/testing/until';
+import type { ItemPage } from './types';
+
+const HOUR_MS = 3_600_000;
+const FEEDS = '/targets/shop/feeds';
+const FAMILIES = `${FEEDS}/families`;
+const family = { pattern: 'user:feed:*', cap: 200, maxAge: '1d' };
+const withoutNoTouch = { 'rename-command': 'CLIENT ""' };
+
+describe('a family', () => {
+  it('is surveyed against its limits, and shows key names to admins only', async () => {
+    const { client, api, runtime } = await startShop({ feeds: [{ target: 'shop', ...family }] });
+    await fill(client, 'user:feed:long', recentItems(3000));
+    await fill(client, 'user:feed:old', recentItems(30, { stepMs: HOUR_MS, now: Date.now() - 60_000 }));
+    await fill(client, 'user:feed:fine', recentItems(150));
+    await fill(client, 'user:feed:1:other', recentItems(900));
+    await client.expire('user:feed:fine', 1000);
+    const [{ id }] = (await api('GET', FEEDS)).body.families;
+    await api('POST', `${FAMILIES}/${id}/survey`, { exact: true, confirm: true });
+
+    expect(runtime.feeds.status('shop')[0]?.survey).toMatchObject({
+      ...{ lengths: 'exact', feeds: 3, overCap: 1, longest: 3000, tooOld: 1, withoutTtl: 2 },
+      ...{ excessItems: 2806, scores: 'milliseconds', byLength: [1, 1, 0, 0, 1] },
+    });
+    expect((await api('GET', FEEDS)).body.families[0].largest[0]).toMatchObject({ name: 'user:feed:long', length: 3000 });
+    expect(JSON.stringify((await api('GET', FEEDS, undefined, await asViewer(api))).body)).not.toContain('feed:long');
+    expect((await api('DELETE', `${FAMILIES}/${id}`)).body.error.message).toMatch(/configuration file/);
+  });
+
+  it('resets no LRU age unasked, and estimates from the feeds that are in use', async () => {
+    const { client, api, trims } = await startShop({}, withoutNoTouch);
+    await fill(client, 'user:feed:idle', recentItems(4000));
+    await fill(client, 'user:feed:busy', recentItems(180));
+    const idle = async () => Number(await client.object('IDLETIME', 'user:feed:idle'));
+    const age = await until('the feeds to age', async () => (await idle()) >= 1 && idle());
+    const { id } = (await api('POST', FAMILIES, family)).body;
+    const survey = (body = {}) => api('POST', `${FAMILIES}/${id}/survey`, body);
+
+    const estimate = await until('an estimate', async () => {
+      await client.zcard('user:feed:busy');
+      const { body } = await survey();
+      return body.survey.overCap !== null && body.survey;
+    });
+    expect(estimate).toMatchObject({ lengths: 'estimated', feeds: 2, overCap: 1, tooOld: null });
+    expect(estimate.longest).toSatisfy((length: number) => length > 2500 && length < 6000);
+    const feed = idOf('user:feed:idle');
+    for (const reply of [
+      await survey({ exact: true }),
+      await api('POST', trims.path, { id: feed, keepNewest: 1 }),
+      await api('GET', `${FEEDS}/feed?id=${feed}`),
+      await api('GET', `${FEEDS}/feed/items?id=${feed}`),
+      await api('PUT', `${FAMILIES}/${id}`, { ...family, trimEvery: '1h' }),
+    ])
+      expect(reply.body.error).toMatchObject({ code: 'confirmation_required', reason: 'touch' });
+    expect(await idle()).toBeGreaterThanOrEqual(age);
+    expect((await survey({ exact: true, confirm: true })).body.measured).toMatchObject({ longest: 4000 });
+  });
+
+  it('is suggested by the samples, and stays declared after a restart', async () => {
+    const { client, server, api, runtime, stop, dataDir } = await startShop();
+    for (let user = 0; user < 30; user++) await fill(client, `user:feed:${user}`, recentItems(20));
+    for (let user = 0; user < 30; user++) await client.set(`user:name:${user}`, 'x');
+    const suggestions = await until('a suggestion', async () => {
+      await runtime.keyspace.sample('shop');
+      const { body } = await api('GET', FEEDS);
+      return body.suggestions.length > 0 && body.suggestions;
+    });
+    expect(suggestions).toMatchObject([{ pattern: 'user:feed:*', db: 0, feeds: 30, cap: 100 }]);
+
+    expect((await api('POST', FAMILIES, { pattern: 'user:feed:*' })).body.error.fields.cap).toMatch(/give a cap/);
+    const { id } = (await api('POST', FAMILIES, family)).body;
+    expect((await api('POST', FAMILIES, family)).status).toBe(409);
+    await api('PUT', `${FAMILIES}/${id}`, { ...family, cap: '1,000', scores: 'seconds' });
+    expect((await api('GET', FEEDS)).body.suggestions).toEqual([]);
+    await stop();
+    const again = await watchShop(server.url, {}, dataDir);
+    expect(again.runtime.feeds.status('shop')).toMatchObject([{ cap: 1000, scores: 'seconds' }]);
+    await again.api('DELETE', `${FAMILIES}/${id}`);
+    expect(again.runtime.feeds.status('shop')).toEqual([]);
+  });
+
+  it('is trimmed on its schedule, but never emptied, nor where a person would be asked', async () => {
+    const standing = { target: 'shop', trimEvery: '1s', allowTouch: true };
+    const { client, api, trims, runtime } = await startShop({
+      feeds: [
+        { ...standing, ...family },
+        { ...standing, pattern: 'jobs:*', cap: 1 },
+        { ...standing, pattern: 'top:*', cap: 2, scores: 'count' },
+      ],
+    });
+    await fill(client, 'user:feed:long', recentItems(500));
+    await fill(client, 'user:feed:old', recentItems(5, { now: Date.now() - 48 * HOUR_MS }));
+    await fill(client, 'jobs:due', recentItems(5, { now: Date.now() + HOUR_MS }));
+    await client.zadd('top:1', 1, 'a', 2, 'b', 3, 'c');
+    const lengths = () => Promise.all(['user:feed:long', 'user:feed:old', 'top:1', 'jobs:due'].map((key) => client.zcard(key)));
+    await expect.poll(() => runtime.problems().join()).toMatch(/jobs:\*.*in the future/);
+    await expect.poll(lengths).toEqual([200, 1, 2, 5]);
+    expect((await api('GET', trims.path)).body.trims[0]).toMatchObject({ actor: 'standing trim', hasBackup: true });
+  });
+});
+
+describe('one feed', () => {
+  const id = idOf('feed');
+
+  it('is paged from the top, through equal and infinite scores and items added meanwhile', async () => {
+    const { client, api } = await startShop();
+    const tied = Array.from({ length: 250 }, (_, i): Entry => [i % 2, `m${i}`]);
+    await fill(client, 'feed', [...tied, ['1e+21', 'huge'], ['-inf', Buffer.from([0xff, 0x61])], ['inf', 'top']]);
+    const expected = (await contents(client, 'feed')).reverse();
+    const seen: ItemPage['items'] = [];
+    for (let cursor: string | null = ''; cursor !== null; ) {
+      const query = new URLSearchParams({ id, limit: '40', confirm: 'true', ...(cursor && { cursor }) });
+      const page: ItemPage = (await api('GET', `${FEEDS}/feed/items?${query}`)).body;
+      seen.push(...page.items);
+      await client.zadd('feed', 5, `added-${seen.length}`);
+      cursor = page.cursor;
+    }
+    expect(seen.map((item) => [Buffer.from(item.id!, 'base64url').toString('latin1'), item.score])).toEqual(expected);
+    expect(seen.at(-1)?.text).toBe('\\xffa');
+    const { body } = await api('GET', `${FEEDS}/feed?id=${id}&confirm=true`);
+    expect(body).toMatchObject({ scores: 'unknown', lowest: '-inf', highest: 'inf' });
+    expect(body.histogram.counts.reduce((a: number, b: number) => a + b)).toBe(body.length);
+  });
+
+  it('is filtered, and its pages stay small beside a giant member', async () => {
+    const { client, api } = await startShop();
+    await fill(client, 'feed', [...recentItems(2000), [1, 'A Needle'], [2, 'x'.repeat(5_000_000)]]);
+    const items = async (filter: string) => (await api('GET', `${FEEDS}/feed/items?id=${id}&confirm=true&filter=${filter}`)).body;
+    expect(await items('needle')).toMatchObject({ items: [{ text: 'A Needle' }], cursor: null, examined: 2002 });
+    const giant = await items('xxx');
+    expect(giant.items).toMatchObject([{ id: null, isCut: true }]);
+    expect(JSON.stringify(giant).length).toBeLessThan(10_000);
+  });
+});
