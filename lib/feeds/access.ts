@@ -12,7 +12,11 @@ export async function requireScripts(redis: RedisTarget): Promise<void> {
   if (links.length === 0) throw new AppError('unavailable', 'The target is not answering right now.');
   await Promise.all(links.map((link) => link.probe()));
   const refusal = links.map((link) => link.refusals.scripts).find(Boolean);
-  if (refusal) throw new AppError('refused', `Reading and trimming feeds needs EVAL, which this server refuses: ${refusal}`);
+  if (refusal)
+    throw new AppError(
+      'refused',
+      `Reading and trimming feeds needs EVAL, which this server refuses: ${refusal}`,
+    );
 }
 
 export function touchWarning(what: string): AppError {

@@ -99,7 +99,7 @@ export async function visitAll<Result>(
   visits: Visit[],
   take: (result: Result | null, index: number) => void,
 ): Promise<void> {
-  for (let next = 0; next < visits.length; ) {
+  for (let next = 0; next < visits.length;) {
     const call = takeCall(place.redis, (i) => visits[next + i]);
     const startedAt = performance.now();
     for (const result of await callEach<Result>(place, script, () => shared, call)) take(result, next++);

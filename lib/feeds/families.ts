@@ -21,7 +21,18 @@ const MAX_PER_TARGET = 100;
 function familyOf(target: string, config: FamilyConfig, db: number, source: Family['source']): Family {
   const { pattern, cap = null, maxAge = null, scores, trimEvery = null, allowTouch } = config;
   const id = createHash('sha256').update(`${db} ${pattern}`).digest('hex').slice(0, 16);
-  return { id, target, pattern, db, cap, maxAgeMs: maxAge, scores, trimEveryMs: trimEvery, allowTouch, source };
+  return {
+    id,
+    target,
+    pattern,
+    db,
+    cap,
+    maxAgeMs: maxAge,
+    scores,
+    trimEveryMs: trimEvery,
+    allowTouch,
+    source,
+  };
 }
 
 function describe({ pattern, db, cap, maxAgeMs, scores, trimEveryMs }: Family): string {
@@ -92,18 +103,24 @@ export class Families {
     const family = familyOf(target, config, config.db ?? urlDb, 'ui');
     if (replaced) this.editable(target, replaced);
     const others = this.of(target).filter(({ id }) => id !== replaced);
-    if (others.some(({ id }) => id === family.id)) throw new AppError('conflict', `${family.pattern} is declared already.`);
+    if (others.some(({ id }) => id === family.id))
+      throw new AppError('conflict', `${family.pattern} is declared already.`);
     if (others.length >= MAX_PER_TARGET)
       throw new AppError('too_large', `A target has at most ${MAX_PER_TARGET} families of feeds.`);
     this.db.transaction(() => {
       const config = JSON.stringify(family);
       if (replaced)
-        this.db.prepare('UPDATE feed_families SET id = ?, config = ? WHERE target = ? AND id = ?').run(family.id, config, target, replaced);
+        this.db
+          .prepare('UPDATE feed_families SET id = ?, config = ? WHERE target = ? AND id = ?')
+          .run(family.id, config, target, replaced);
       else this.db.prepare('INSERT INTO feed_families VALUES (?, ?, ?)').run(target, family.id, config);
       this.audit.record(actor, replaced ? 'family.edit' : 'family.add', target, describe(family));
     })();
     const all = this.of(target);
-    this.byTarget.set(target, replaced ? all.map((each) => (each.id === replaced ? family : each)) : [...all, family]);
+    this.byTarget.set(
+      target,
+      replaced ? all.map((each) => (each.id === replaced ? family : each)) : [...all, family],
+    );
     return family;
   }
 
@@ -114,7 +131,10 @@ export class Families {
         this.db.prepare(`DELETE FROM ${table} WHERE target = ? AND id = ?`).run(target, id);
       this.audit.record(actor, 'family.remove', target, describe(family));
     })();
-    this.byTarget.set(target, this.of(target).filter((each) => each !== family));
+    this.byTarget.set(
+      target,
+      this.of(target).filter((each) => each !== family),
+    );
   }
 
   private editable(target: string, id: string): Family {

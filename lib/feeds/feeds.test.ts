@@ -26,8 +26,13 @@ describe('a family', () => {
       ...{ lengths: 'exact', feeds: 3, overCap: 1, longest: 3000, tooOld: 1, withoutTtl: 2 },
       ...{ excessItems: 2806, scores: 'milliseconds', byLength: [1, 1, 0, 0, 1] },
     });
-    expect((await api('GET', FEEDS)).body.families[0].largest[0]).toMatchObject({ name: 'user:feed:long', length: 3000 });
-    expect(JSON.stringify((await api('GET', FEEDS, undefined, await asViewer(api))).body)).not.toContain('feed:long');
+    expect((await api('GET', FEEDS)).body.families[0].largest[0]).toMatchObject({
+      name: 'user:feed:long',
+      length: 3000,
+    });
+    expect(JSON.stringify((await api('GET', FEEDS, undefined, await asViewer(api))).body)).not.toContain(
+      'feed:long',
+    );
     expect((await api('DELETE', `${FAMILIES}/${id}`)).body.error.message).toMatch(/configuration file/);
   });
 
@@ -71,7 +76,9 @@ describe('a family', () => {
     });
     expect(suggestions).toMatchObject([{ pattern: 'user:feed:*', db: 0, feeds: 30, cap: 100 }]);
 
-    expect((await api('POST', FAMILIES, { pattern: 'user:feed:*' })).body.error.fields.cap).toMatch(/give a cap/);
+    expect((await api('POST', FAMILIES, { pattern: 'user:feed:*' })).body.error.fields.cap).toMatch(
+      /give a cap/,
+    );
     const { id } = (await api('POST', FAMILIES, family)).body;
     expect((await api('POST', FAMILIES, family)).status).toBe(409);
     await api('PUT', `${FAMILIES}/${id}`, { ...family, cap: '1,000', scores: 'seconds' });
@@ -96,10 +103,14 @@ describe('a family', () => {
     await fill(client, 'user:feed:old', recentItems(5, { now: Date.now() - 48 * HOUR_MS }));
     await fill(client, 'jobs:due', recentItems(5, { now: Date.now() + HOUR_MS }));
     await client.zadd('top:1', 1, 'a', 2, 'b', 3, 'c');
-    const lengths = () => Promise.all(['user:feed:long', 'user:feed:old', 'top:1', 'jobs:due'].map((key) => client.zcard(key)));
+    const lengths = () =>
+      Promise.all(['user:feed:long', 'user:feed:old', 'top:1', 'jobs:due'].map((key) => client.zcard(key)));
     await expect.poll(() => runtime.problems().join()).toMatch(/jobs:\*.*in the future/);
     await expect.poll(lengths).toEqual([200, 1, 2, 5]);
-    expect((await api('GET', trims.path)).body.trims[0]).toMatchObject({ actor: 'standing trim', hasBackup: true });
+    expect((await api('GET', trims.path)).body.trims[0]).toMatchObject({
+      actor: 'standing trim',
+      hasBackup: true,
+    });
   });
 });
 
@@ -109,17 +120,24 @@ describe('one feed', () => {
   it('is paged from the top, through equal and infinite scores and items added meanwhile', async () => {
     const { client, api } = await startShop();
     const tied = Array.from({ length: 250 }, (_, i): Entry => [i % 2, `m${i}`]);
-    await fill(client, 'feed', [...tied, ['1e+21', 'huge'], ['-inf', Buffer.from([0xff, 0x61])], ['inf', 'top']]);
+    await fill(client, 'feed', [
+      ...tied,
+      ['1e+21', 'huge'],
+      ['-inf', Buffer.from([0xff, 0x61])],
+      ['inf', 'top'],
+    ]);
     const expected = (await contents(client, 'feed')).reverse();
     const seen: ItemPage['items'] = [];
-    for (let cursor: string | null = ''; cursor !== null; ) {
+    for (let cursor: string | null = ''; cursor !== null;) {
       const query = new URLSearchParams({ id, limit: '40', confirm: 'true', ...(cursor && { cursor }) });
       const page: ItemPage = (await api('GET', `${FEEDS}/feed/items?${query}`)).body;
       seen.push(...page.items);
       await client.zadd('feed', 5, `added-${seen.length}`);
       cursor = page.cursor;
     }
-    expect(seen.map((item) => [Buffer.from(item.id!, 'base64url').toString('latin1'), item.score])).toEqual(expected);
+    expect(seen.map((item) => [Buffer.from(item.id!, 'base64url').toString('latin1'), item.score])).toEqual(
+      expected,
+    );
     expect(seen.at(-1)?.text).toBe('\\xffa');
     const { body } = await api('GET', `${FEEDS}/feed?id=${id}&confirm=true`);
     expect(body).toMatchObject({ scores: 'unknown', lowest: '-inf', highest: 'inf' });
@@ -129,8 +147,13 @@ describe('one feed', () => {
   it('is filtered, and its pages stay small beside a giant member', async () => {
     const { client, api } = await startShop();
     await fill(client, 'feed', [...recentItems(2000), [1, 'A Needle'], [2, 'x'.repeat(5_000_000)]]);
-    const items = async (filter: string) => (await api('GET', `${FEEDS}/feed/items?id=${id}&confirm=true&filter=${filter}`)).body;
-    expect(await items('needle')).toMatchObject({ items: [{ text: 'A Needle' }], cursor: null, examined: 2002 });
+    const items = async (filter: string) =>
+      (await api('GET', `${FEEDS}/feed/items?id=${id}&confirm=true&filter=${filter}`)).body;
+    expect(await items('needle')).toMatchObject({
+      items: [{ text: 'A Needle' }],
+      cursor: null,
+      examined: 2002,
+    });
     const giant = await items('xxx');
     expect(giant.items).toMatchObject([{ id: null, isCut: true }]);
     expect(JSON.stringify(giant).length).toBeLessThan(10_000);

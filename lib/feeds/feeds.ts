@@ -21,13 +21,22 @@ export interface FeedsDeps extends Omit<TrimDeps, 'onEnd'> {
 export function createFeeds(deps: FeedsDeps) {
   const { families, collector, jobs, store, log } = deps;
   const surveys = new Surveys(jobs, deps.surveyEveryMs);
-  const trims = new Trims({ ...deps, onEnd: (target) => families.of(target).forEach((family) => surveys.outdate(family)) });
+  const trims = new Trims({
+    ...deps,
+    onEnd: (target) => families.of(target).forEach((family) => surveys.outdate(family)),
+  });
   const standing = new StandingTrims(store.db, trims);
   const suggested = new WeakMap<WatchedTarget, { at: number; suggestions: Suggestion[] }>();
 
   function statusOf(family: Family): FamilyStatus {
     const { latest, measured, error } = surveys.of(family, Date.now());
-    return { ...family, survey: latest?.survey ?? null, measured: measured?.survey ?? null, error, standing: standing.status(family) };
+    return {
+      ...family,
+      survey: latest?.survey ?? null,
+      measured: measured?.survey ?? null,
+      error,
+      standing: standing.status(family),
+    };
   }
 
   return {
@@ -42,7 +51,10 @@ export function createFeeds(deps: FeedsDeps) {
       return {
         families: families.of(target.name).map((family) => {
           const { latest, measured } = surveys.of(family, Date.now());
-          return { ...statusOf(family), ...(role === 'admin' && { largest: (measured ?? latest)?.largest ?? [] }) };
+          return {
+            ...statusOf(family),
+            ...(role === 'admin' && { largest: (measured ?? latest)?.largest ?? [] }),
+          };
         }),
         suggestions: suggestions.filter(({ db, pattern }) => !families.find(target.name, db, pattern)),
         touches: readingTouches(target.redis),
@@ -57,7 +69,13 @@ export function createFeeds(deps: FeedsDeps) {
       return statusOf(family);
     },
 
-    async declare(actor: Actor, target: WatchedTarget, config: FamilyConfig, confirm: boolean, replaced?: string) {
+    async declare(
+      actor: Actor,
+      target: WatchedTarget,
+      config: FamilyConfig,
+      confirm: boolean,
+      replaced?: string,
+    ) {
       const { name, redis } = target;
       let { allowTouch } = config;
       if (config.trimEvery !== undefined) {
@@ -92,7 +110,9 @@ export function createFeeds(deps: FeedsDeps) {
     problems: () =>
       families.all().flatMap((family) => {
         const problem = standing.status(family)?.problem;
-        return problem ? `The standing trim of ${family.pattern} on ${family.target} did not go through. ${problem}` : [];
+        return problem
+          ? `The standing trim of ${family.pattern} on ${family.target} did not go through. ${problem}`
+          : [];
       }),
   };
 }

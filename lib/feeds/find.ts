@@ -35,7 +35,8 @@ export function findFeed({ redis, db }: Place, key: Buffer): Promise<Found> {
     const call = (...command: RedisCommand) => link.call(db, command, options);
     const type = String(await call('TYPE', key));
     if (type === 'none') throw noSuchFeed();
-    if (type !== 'zset') throw new AppError('refused', `This key is a ${type}. Only a sorted set can be a feed.`);
+    if (type !== 'zset')
+      throw new AppError('refused', `This key is a ${type}. Only a sorted set can be a feed.`);
     const ttlMs = (await call('PTTL', key)) as number;
     const bytes = link.refusals.memory ? null : ((await call('MEMORY', 'USAGE', key)) as number | null);
     return { key, bytes, ttlMs: ttlMs < 0 ? null : ttlMs };

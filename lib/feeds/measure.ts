@@ -43,7 +43,13 @@ export async function measure(
     feeds.map(({ key }) => ({ key, args: [], items: 0 })),
     (reply, i) =>
       measured.push(
-        reply && { ...feeds[i]!, length: reply[0], lowest: `${reply[1]}`, highest: `${reply[2]}`, older: reply[3] },
+        reply && {
+          ...feeds[i]!,
+          length: reply[0],
+          lowest: `${reply[1]}`,
+          highest: `${reply[2]}`,
+          older: reply[3],
+        },
       ),
   );
   return measured;

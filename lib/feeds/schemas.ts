@@ -19,7 +19,12 @@ export const familyBody = familySchema.safeExtend({ confirm });
 
 export const surveyBody = z.object({ exact: z.boolean().default(false), confirm });
 
-export const feedQuery = z.object({ id: z.string().default(''), db, scores: scoreSetting.optional(), confirm });
+export const feedQuery = z.object({
+  id: z.string().default(''),
+  db,
+  scores: scoreSetting.optional(),
+  confirm,
+});
 
 export const itemsQuery = feedQuery.extend({
   cursor: z
@@ -52,7 +57,8 @@ export const trimBody = z
     const given = [body.keepNewest ?? body.olderThanMs, body.item, body.ttlMs].filter((v) => v !== undefined);
     if ((body.id === undefined) === (body.pattern === undefined)) problem('Give either an id or a pattern.');
     else if (given.length === 0) problem('Say how many items to keep, or past which age to drop them.');
-    else if (given.length > 1) problem('A trim cuts feeds, removes one item or gives TTLs: only one of them.');
+    else if (given.length > 1)
+      problem('A trim cuts feeds, removes one item or gives TTLs: only one of them.');
     else if (body.item !== undefined && body.id === undefined) problem('An item needs the id of its feed.');
   });
 

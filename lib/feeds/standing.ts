@@ -51,13 +51,18 @@ export class StandingTrims {
   private async trim(target: WatchedTarget, family: Family, isCurrent: () => boolean): Promise<void> {
     const { id, pattern, db, cap, maxAgeMs, scores } = family;
     target.redis.assertWritable();
-    this.db.prepare('INSERT OR REPLACE INTO standing_trims VALUES (?, ?, ?)').run(target.name, id, Date.now());
+    this.db
+      .prepare('INSERT OR REPLACE INTO standing_trims VALUES (?, ?, ?)')
+      .run(target.name, id, Date.now());
     const limits = { keepNewest: cap ?? undefined, olderThanMs: maxAgeMs ?? undefined };
     const request = { pattern, db, ...limits, jitterPercent: 0, confirm: false };
     const { trimId, willRemove } = await this.trims.preview(ACTOR, target, request, { neverEmpty: true });
     if (willRemove === 0 || !isCurrent()) return;
     // To declare that the scores are counts is to say that the highest should stay.
-    this.trims.run(ACTOR, target, trimId, { confirm: scores === 'count' && ['not_times'], withoutBackup: false });
+    this.trims.run(ACTOR, target, trimId, {
+      confirm: scores === 'count' && ['not_times'],
+      withoutBackup: false,
+    });
     const { error } = await this.trims.ended(target.name, trimId);
     if (error) throw new AppError('unavailable', error);
   }
@@ -79,6 +84,7 @@ export class StandingTrims {
 function explain(error: unknown): string {
   const reason = isAppError(error) ? error.details?.reason : undefined;
   if (reason === 'touch') return `${messageOf(error)} To accept that, set allowTouch on the family.`;
-  if (reason === 'scores') return 'The scores of some feeds are not times in one unit, so they cannot be trimmed by age.';
+  if (reason === 'scores')
+    return 'The scores of some feeds are not times in one unit, so they cannot be trimmed by age.';
   return messageOf(error);
 }

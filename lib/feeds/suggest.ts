@@ -17,32 +17,58 @@ function roundUp(length: number): number {
 
 /** What a few feeds of a pattern say about it. */
 export function judge(feeds: Measured[], now: number): Pick<Suggestion, 'scores' | 'cap' | 'caution'> {
-  const scores = feeds.reduce<ScoreMeaning | null>((all, feed) => commonMeaning(all, meaningOf(feed.lowest, feed.highest)), null);
+  const scores = feeds.reduce<ScoreMeaning | null>(
+    (all, feed) => commonMeaning(all, meaningOf(feed.lowest, feed.highest)),
+    null,
+  );
   const median = feeds.map(({ length }) => length).sort((a, b) => a - b)[feeds.length >> 1];
   const cap = median ? Math.max(USUAL_CAP, roundUp(median)) : USUAL_CAP;
-  if (scores === null) return { scores, cap, caution: 'Its scores were not read. It may be a queue or a GEO set.' };
-  if (scores === 'unknown') return { scores, cap, caution: 'Its scores are neither times nor counts. It may be a GEO set.' };
+  if (scores === null)
+    return { scores, cap, caution: 'Its scores were not read. It may be a queue or a GEO set.' };
+  if (scores === 'unknown')
+    return { scores, cap, caution: 'Its scores are neither times nor counts. It may be a GEO set.' };
   if (scores === 'count') return { scores, cap, caution: 'Its scores are counts. It may be a leaderboard.' };
   const isAhead = feeds.some(({ highest }) => isInFuture(highest, scores, now));
-  return { scores, cap, caution: isAhead ? 'Some scores are in the future. It may be a queue of delayed jobs.' : null };
+  return {
+    scores,
+    cap,
+    caution: isAhead ? 'Some scores are in the future. It may be a queue of delayed jobs.' : null,
+  };
 }
 
 /** The patterns of a sample that are mostly sorted sets. Their feeds are read only where that resets no LRU age. */
-export async function suggestFamilies(redis: RedisTarget, { report, records }: Sample): Promise<Suggestion[]> {
+export async function suggestFamilies(
+  redis: RedisTarget,
+  { report, records }: Sample,
+): Promise<Suggestion[]> {
   const sets = records.filter(({ type }) => type === 'zset');
   const canRead = redis.primaries().every((link) => link.can('noTouch') && link.can('scripts'));
-  const rows = report.patterns.filter(({ pattern, types }) => pattern !== OTHER_PATTERN && types[0]?.type === 'zset');
+  const rows = report.patterns.filter(
+    ({ pattern, types }) => pattern !== OTHER_PATTERN && types[0]?.type === 'zset',
+  );
   const candidates = rows.slice(0, MAX_SUGGESTIONS).flatMap(({ pattern, keys, bytes }) => {
     const { matches } = compilePattern(pattern);
     const own = sets.filter(({ key }) => matches(key) && !key.includes('cachescope:'));
     const db = own[0]?.db;
     if (db === undefined) return [];
-    return { pattern, db, feeds: Math.round(keys), bytes, read: own.filter((key) => key.db === db).slice(0, READ_FEEDS) };
+    return {
+      pattern,
+      db,
+      feeds: Math.round(keys),
+      bytes,
+      read: own.filter((key) => key.db === db).slice(0, READ_FEEDS),
+    };
   });
   const suggestions: Suggestion[] = [];
   for (const { read, ...candidate } of candidates) {
     const measured = canRead ? await measure({ redis, db: candidate.db }, read) : [];
-    suggestions.push({ ...candidate, ...judge(measured.filter((feed) => feed !== null), Date.now()) });
+    suggestions.push({
+      ...candidate,
+      ...judge(
+        measured.filter((feed) => feed !== null),
+        Date.now(),
+      ),
+    });
   }
   return suggestions;
 }

@@ -14,7 +14,9 @@ export async function surveyFamily(place: Place, family: Family, guide: LengthGu
   for (const link of links) {
     for await (const found of findFeeds(place, family.pattern, [link])) {
       const onlyFresh = !mayTouch && !link.can('noTouch');
-      const readable = link.can('scripts') ? found.filter(({ idleSeconds }) => !onlyFresh || idleSeconds === 0) : [];
+      const readable = link.can('scripts')
+        ? found.filter(({ idleSeconds }) => !onlyFresh || idleSeconds === 0)
+        : [];
       const measured = await measure(place, readable, { beforeMs, onlyFresh });
       const byFeed = new Map(readable.map((feed, i) => [feed, measured[i]]));
       for (const feed of found) {

@@ -29,7 +29,7 @@ export class Surveys {
   private readonly entries = new WeakMap<Family, Entry>();
   private inBackground = 0;
 
-  /** With `everyMs` null, a survey runs only when asked for. */
+  /** With `everyMs` null, a survey runs only when asked for, and again after a trim. */
   constructor(
     private readonly jobs: JobRunner,
     private readonly everyMs: number | null,
@@ -37,7 +37,11 @@ export class Surveys {
 
   of(family: Family, now: number) {
     const { latest, measured, error } = this.entry(family);
-    return { latest, error, measured: measured && now - measured.survey.at < MEASURED_LIFE_MS ? measured : null };
+    return {
+      latest,
+      error,
+      measured: measured && now - measured.survey.at < MEASURED_LIFE_MS ? measured : null,
+    };
   }
 
   /** After a trim, what was measured no longer holds. */
@@ -47,7 +51,8 @@ export class Surveys {
 
   startIfDue(target: WatchedTarget, family: Family): void {
     const entry = this.entry(family);
-    const isDue = this.everyMs !== null && !entry.job && performance.now() >= entry.dueAt;
+    const isWanted = this.everyMs !== null || (entry.latest !== null && entry.dueAt === 0);
+    const isDue = isWanted && !entry.job && performance.now() >= entry.dueAt;
     if (!isDue || this.inBackground >= MAX_IN_BACKGROUND || !isAnswering(target)) return;
     const job = this.start(target, family, BACKGROUND_SHARE, false);
     this.inBackground++;

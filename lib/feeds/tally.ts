@@ -24,11 +24,14 @@ export class LengthGuide {
     if (!bytes) return null;
     const distance = (known: { bytes: number }) => Math.abs(Math.log(known.bytes / bytes));
     let nearest;
-    for (const known of this.bySize.values()) if (!nearest || distance(known) < distance(nearest)) nearest = known;
+    for (const known of this.bySize.values())
+      if (!nearest || distance(known) < distance(nearest)) nearest = known;
     if (!nearest) return null;
     const perItem = nearest.bytes / nearest.length;
     const outgrew = nearest.length <= PACKED_ITEMS && bytes / perItem > PACKED_ITEMS;
-    const length = outgrew ? Math.max(PACKED_ITEMS, bytes / (perItem + UNPACKED_EXTRA_BYTES)) : bytes / perItem;
+    const length = outgrew
+      ? Math.max(PACKED_ITEMS, bytes / (perItem + UNPACKED_EXTRA_BYTES))
+      : bytes / perItem;
     return Math.max(1, Math.round(length));
   }
 }
@@ -117,7 +120,13 @@ export class Tally {
   private rowOf(feed: Found | Measured): FeedRow {
     const { key, bytes, ttlMs } = feed;
     const row = { id: keyId(key), name: keyName(key), bytes, ttlMs };
-    if (!('length' in feed)) return { ...row, length: this.guide.lengthOf(bytes), isEstimate: true, oldestAt: null };
-    return { ...row, length: feed.length, isEstimate: false, oldestAt: timeOf(feed.lowest, this.meaning(feed)) };
+    if (!('length' in feed))
+      return { ...row, length: this.guide.lengthOf(bytes), isEstimate: true, oldestAt: null };
+    return {
+      ...row,
+      length: feed.length,
+      isEstimate: false,
+      oldestAt: timeOf(feed.lowest, this.meaning(feed)),
+    };
   }
 }

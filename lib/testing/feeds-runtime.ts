@@ -13,7 +13,10 @@ export async function watchShop(url: string, config: ConfigInput = {}, dataDir?:
   return { ...app, trims: trimsOf(app.api) };
 }
 
-export async function startShop(config: ConfigInput = {}, serverConfig: Parameters<typeof startServer>[0] = {}) {
+export async function startShop(
+  config: ConfigInput = {},
+  serverConfig: Parameters<typeof startServer>[0] = {},
+) {
   const server = await started(startServer(serverConfig));
   return { server, client: server.client, ...(await watchShop(server.url, config)) };
 }
@@ -22,7 +25,10 @@ export async function startShop(config: ConfigInput = {}, serverConfig: Paramete
 export function beforeWrite(nth: number, action: () => unknown): void {
   const { script } = NodeLink.prototype;
   let writes = 0;
-  const spy = vi.spyOn(NodeLink.prototype, 'script').mockImplementation(async function (this: NodeLink, ...args) {
+  const spy = vi.spyOn(NodeLink.prototype, 'script').mockImplementation(async function (
+    this: NodeLink,
+    ...args
+  ) {
     if (args[1].writes && ++writes === nth) {
       spy.mockRestore();
       await action();

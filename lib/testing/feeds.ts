@@ -17,13 +17,20 @@ export function recentItems(count: number, { stepMs = 1000, tag = 'item', now = 
 }
 
 export async function fill(client: Client, key: string | Buffer, entries: Entry[]): Promise<void> {
-  for (let at = 0; at < entries.length; at += 5000) await client.zadd(key, ...entries.slice(at, at + 5000).flat());
+  for (let at = 0; at < entries.length; at += 5000)
+    await client.zadd(key, ...entries.slice(at, at + 5000).flat());
 }
 
 /** Each member and its score exactly as the server has them, lowest first. */
-export async function contents(client: Client, key: string | Buffer): Promise<[member: string, score: string][]> {
+export async function contents(
+  client: Client,
+  key: string | Buffer,
+): Promise<[member: string, score: string][]> {
   const flat = await client.zrangeBuffer(key, '0', '-1', 'WITHSCORES');
-  return Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i]!.toString('latin1'), `${flat[2 * i + 1]}`]);
+  return Array.from({ length: flat.length / 2 }, (_, i) => [
+    flat[2 * i]!.toString('latin1'),
+    `${flat[2 * i + 1]}`,
+  ]);
 }
 
 /** The trim calls of one target. They accept every warning, and throw if they are refused. */

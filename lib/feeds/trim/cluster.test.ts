@@ -7,7 +7,8 @@ import { beforeWrite, watchShop } from '@/lib/testing/feeds-runtime';
 import type { TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 
-const snapshot = ({ client }: TestCluster, keys: string[]) => Promise.all(keys.map((key) => contents(client, key)));
+const snapshot = ({ client }: TestCluster, keys: string[]) =>
+  Promise.all(keys.map((key) => contents(client, key)));
 
 it('follows a slot that moves in the middle of a trim, and moves back in the middle of its undo', async () => {
   const cluster = await started(startCluster());
@@ -23,16 +24,27 @@ it('follows a slot that moves in the middle of a trim, and moves back in the mid
   async function duringMove<T>(from: TestServer, to: TestServer, work: () => Promise<T>): Promise<T> {
     let moved: Promise<void> | undefined;
     const working: Promise<T> = Promise.resolve().then(work);
-    beforeWrite(2, () => new Promise((goOn) => (moved = moveSlot(calculateSlot('moving'), from, to, () => (goOn(null), working)))));
+    beforeWrite(
+      2,
+      () =>
+        new Promise(
+          (goOn) => (moved = moveSlot(calculateSlot('moving'), from, to, () => (goOn(null), working))),
+        ),
+    );
     await working;
     await moved;
     return working;
   }
 
   const { trimId } = await trims.preview({ pattern: 'feed:*', keepNewest: 40 });
-  expect(await duringMove(home, away, () => trims.run(trimId))).toMatchObject({ state: 'done', removed: 5400 });
+  expect(await duringMove(home, away, () => trims.run(trimId))).toMatchObject({
+    state: 'done',
+    removed: 5400,
+  });
   expect(await snapshot(cluster, keys)).toEqual(before.map((items) => items.slice(-40)));
-  expect((await api('GET', `/targets/shop/feeds/feed?id=${idOf(keys[0]!)}&confirm=true`)).body.length).toBe(40);
+  expect((await api('GET', `/targets/shop/feeds/feed?id=${idOf(keys[0]!)}&confirm=true`)).body.length).toBe(
+    40,
+  );
 
   const emptying = await trims.trim({ pattern: 'feed:*', keepNewest: 0 });
   expect(emptying).toMatchObject({ state: 'done', removed: 3600 });
@@ -45,11 +57,14 @@ it('follows a slot that moves in the middle of a trim, and moves back in the mid
 it('loses nothing to a planned failover during a trim, and the death of a primary during its undo', async () => {
   const cluster = await started(startCluster({ withReplicas: true }));
   const { trims, runtime } = await watchShop(cluster.url);
-  const keys = Array.from({ length: 300 }, (_, i) => `feed:${i}`).filter((key) => cluster.ownerOf(key) === cluster.primaries[1]);
+  const keys = Array.from({ length: 300 }, (_, i) => `feed:${i}`).filter(
+    (key) => cluster.ownerOf(key) === cluster.primaries[1],
+  );
   for (const key of keys) await fill(cluster.client, key, recentItems(60));
   const before = await snapshot(cluster, keys);
   const [first, second] = [cluster.primaries[1]!, cluster.replicas[1]!];
-  const has = (node: TestServer, text: string) => until(text, async () => (await node.client.info('replication')).includes(text));
+  const has = (node: TestServer, text: string) =>
+    until(text, async () => (await node.client.info('replication')).includes(text));
 
   const { trimId } = await trims.preview({ pattern: 'feed:*', keepNewest: 10 });
   beforeWrite(4, async () => {
@@ -62,8 +77,13 @@ it('loses nothing to a planned failover during a trim, and the death of a primar
   beforeWrite(4, () => second.stop());
   expect(await trims.undo(trimId)).toMatchObject({ state: 'interrupted', phase: 'undo' });
   await first.client.cluster('FAILOVER', 'TAKEOVER');
-  await until('the new primary', () => runtime.collector.get('shop').redis.primaryFor(keys[0]!).address === first.address);
-  expect(await until('the undo', () => trims.undo(trimId).then((trim) => trim.state === 'undone' && trim))).toMatchObject({
+  await until(
+    'the new primary',
+    () => runtime.collector.get('shop').redis.primaryFor(keys[0]!).address === first.address,
+  );
+  expect(
+    await until('the undo', () => trims.undo(trimId).then((trim) => trim.state === 'undone' && trim)),
+  ).toMatchObject({
     restored: 50 * keys.length,
   });
   expect(await Promise.all(keys.map((key) => contents(first.client, key)))).toEqual(before);

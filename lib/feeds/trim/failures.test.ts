@@ -22,7 +22,10 @@ async function startBadNetwork(port: number) {
       client.on('close', () => server.destroy());
       client.on('data', (chunk: Buffer) => {
         if (caught.length === 0 && !(isArmed && chunk.includes('EVALSHA\r'))) return void server.write(chunk);
-        caught = Buffer.concat([caught, chunk.subarray(caught.length === 0 ? chunk.lastIndexOf('*', chunk.indexOf('EVALSHA\r')) : 0)]);
+        caught = Buffer.concat([
+          caught,
+          chunk.subarray(caught.length === 0 ? chunk.lastIndexOf('*', chunk.indexOf('EVALSHA\r')) : 0),
+        ]);
         // A removal ends with the flag that says that it is no retry.
         if (!caught.includes('\r\n$1\r\n0\r\n', caught.length / 2)) return;
         [isArmed, held] = [false, caught];
@@ -48,7 +51,11 @@ async function startCutOff(entries: Entry[]) {
   const before = await contents(server.client, 'feed');
   const { trimId } = await shop.trims.preview({ id, keepNewest: 100 });
   beforeWrite(2, network.arm);
-  expect(await shop.trims.run(trimId)).toMatchObject({ state: 'interrupted', removed: 400, unconfirmed: 400 });
+  expect(await shop.trims.run(trimId)).toMatchObject({
+    state: 'interrupted',
+    removed: 400,
+    unconfirmed: 400,
+  });
   return { ...shop, client: server.client, network, trimId, before };
 }
 
@@ -60,8 +67,15 @@ describe('a lost connection', () => {
     // On a very slow machine the write is refused as late, and is then like one that never arrived.
     const ran = (await client.zadd('feed', 1, 'm10500')) === 1;
     await nextPolls('shop', 2);
-    expect(await trims.run(trimId)).toMatchObject({ state: 'done', removed: ran ? 1899 : 1900, unconfirmed: 0 });
-    expect(await contents(client, 'feed')).toEqual([...(ran ? [['m10500', '1']] : []), ...before.slice(-100)]);
+    expect(await trims.run(trimId)).toMatchObject({
+      state: 'done',
+      removed: ran ? 1899 : 1900,
+      unconfirmed: 0,
+    });
+    expect(await contents(client, 'feed')).toEqual([
+      ...(ran ? [['m10500', '1']] : []),
+      ...before.slice(-100),
+    ]);
     await trims.undo(trimId);
     expect(await contents(client, 'feed')).toEqual(before);
   });
@@ -78,7 +92,8 @@ describe('a lost connection', () => {
 it('removes nothing that a full disk could not take, and resumes when there is room', async () => {
   const { client, trims, runtime } = await startShop();
   const { db } = runtime.store;
-  const leave = (pages: number) => db.pragma(`max_page_count = ${Number(db.pragma('page_count', { simple: true })) + pages}`);
+  const leave = (pages: number) =>
+    db.pragma(`max_page_count = ${Number(db.pragma('page_count', { simple: true })) + pages}`);
   await fill(client, 'feed', recentItems(30_000));
   const before = await contents(client, 'feed');
   const { trimId } = await trims.preview({ id, keepNewest: 100 });
@@ -128,12 +143,22 @@ it('trims a server that is out of memory, and undoes as far as the server has ro
   await limitAt(50_000);
   await expect(trims.undo(trimId)).rejects.toThrow(/422.*can evict nothing/);
   await limitAt(1_000_000);
-  expect(await ask()).toMatchObject({ code: 'confirmation_required', message: expect.stringContaining('may lack') });
-  expect(await trims.undo(trimId)).toMatchObject({ state: 'interrupted', phase: 'undo', error: expect.stringContaining('OOM') });
+  expect(await ask()).toMatchObject({
+    code: 'confirmation_required',
+    message: expect.stringContaining('may lack'),
+  });
+  expect(await trims.undo(trimId)).toMatchObject({
+    state: 'interrupted',
+    phase: 'undo',
+    error: expect.stringContaining('OOM'),
+  });
 
   await limitAt(200_000);
   await client.config('SET', 'maxmemory-policy', 'allkeys-lru');
-  expect(await ask()).toMatchObject({ code: 'confirmation_required', message: expect.stringContaining('may evict') });
+  expect(await ask()).toMatchObject({
+    code: 'confirmation_required',
+    message: expect.stringContaining('may evict'),
+  });
   await client.config('SET', 'maxmemory', 0);
   expect(await trims.undo(trimId, { confirm: false })).toMatchObject({ state: 'undone', restored: 19_900 });
 });
@@ -142,7 +167,11 @@ it('says so when the server refuses the removal, or scripts', async () => {
   const { client, trims, api } = await startShop();
   await fill(client, 'feed', recentItems(20));
   await client.acl('SETUSER', 'default', '-zrem');
-  expect(await trims.trim({ id, keepNewest: 1 })).toMatchObject({ state: 'failed', removed: 0, unconfirmed: 0 });
+  expect(await trims.trim({ id, keepNewest: 1 })).toMatchObject({
+    state: 'failed',
+    removed: 0,
+    unconfirmed: 0,
+  });
   await client.acl('SETUSER', 'default', '-@scripting');
   await api('POST', '/targets/shop/features');
   await expect(trims.preview({ id, keepNewest: 1 })).rejects.toThrow(/needs EVAL/);

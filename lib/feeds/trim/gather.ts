@@ -24,7 +24,12 @@ function isPast(stretch: Stretch, last: RawItem): boolean {
 }
 
 /** Reads the items of a page of the plan again, and gives those that are still as the preview saw them. */
-async function* gatherItems(place: Place, rule: Rule, page: Stretch[], from: Position): AsyncGenerator<Gathered> {
+async function* gatherItems(
+  place: Place,
+  rule: Rule,
+  page: Stretch[],
+  from: Position,
+): AsyncGenerator<Gathered> {
   let { stretch: next, after } = from;
   /** Of the stretch in hand, once it has needed a second read. */
   let missing: Set<number> | null = null;
@@ -41,7 +46,9 @@ async function* gatherItems(place: Place, rule: Rule, page: Stretch[], from: Pos
     for (const { items: read, isEnd, expiresAt } of reads) {
       const stretch = page[next]!;
       const prints: Set<number> = missing ?? new Set(stretch.prints);
-      const { items, count, last } = select(read, (start, end) => prints.delete(fingerprint(read, start, end)));
+      const { items, count, last } = select(read, (start, end) =>
+        prints.delete(fingerprint(read, start, end)),
+      );
       if (count > 0) parts.push({ key: stretch.key, mayEmpty: stretch.mayEmpty, items, count, expiresAt });
       weight += count + KEY_WEIGHT;
       bytes += items.length;
@@ -75,7 +82,7 @@ export async function* gather(
   pageAt: (page: number) => Stretch[] | undefined,
   start: Position,
 ): AsyncGenerator<Gathered> {
-  for (let from = start, page; (page = pageAt(from.page)); ) {
+  for (let from = start, page; (page = pageAt(from.page));) {
     const following: Position = { page: from.page + 1, stretch: 0, after: null };
     if (rule.ttl) yield { parts: await gatherTtls(place, rule.ttl, page), position: following };
     else yield* gatherItems(place, rule, page, from);

@@ -51,7 +51,8 @@ export class PlanWriter {
     preview.feeds++;
     preview.willRemove += items;
     preview.backupBytes += payloadBytes;
-    preview.willFreeBytes = memoryBytes === null || preview.willFreeBytes === null ? null : preview.willFreeBytes + memoryBytes;
+    preview.willFreeBytes =
+      memoryBytes === null || preview.willFreeBytes === null ? null : preview.willFreeBytes + memoryBytes;
 
     const link = this.redis.primaryFor(key);
     const share = this.shares.get(link) ?? { key, items: 0, payloadBytes: 0, memoryBytes: 0 };

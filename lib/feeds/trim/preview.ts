@@ -13,7 +13,6 @@ import { recordItem, recordItems } from './record-items';
 import type { Plan, Rule } from './records';
 import { summaryOf, warningsOf, type Doubts } from './wording';
 
-
 export interface PreviewOptions {
   request: TrimRequest;
   family: Family | undefined;
@@ -48,7 +47,11 @@ async function cutOf(place: Place, writer: PlanWriter, setting: ScoreSetting): P
 }
 
 /** Works out exactly what a trim would do. It only reads from the server. */
-export async function planTrim(place: Place, writer: PlanWriter, options: PreviewOptions): Promise<Omit<Plan, 'url'>> {
+export async function planTrim(
+  place: Place,
+  writer: PlanWriter,
+  options: PreviewOptions,
+): Promise<Omit<Plan, 'url'>> {
   const { request, family, neverEmpty, now } = options;
   const { pattern, keepNewest, olderThanMs, ttlMs, jitterPercent, item } = request;
   const { preview } = writer;
@@ -89,7 +92,9 @@ export async function planTrim(place: Place, writer: PlanWriter, options: Previe
   }
 
   const key = keyFromId(request.id ?? '');
-  const groups = pattern ? findFeeds(place, pattern, place.redis.primaries()) : [[await findFeed(place, key)]];
+  const groups = pattern
+    ? findFeeds(place, pattern, place.redis.primaries())
+    : [[await findFeed(place, key)]];
   for await (const found of groups) {
     preview.matched += found.length;
     if (rule.ttl) found.forEach(planTtl);

@@ -56,7 +56,14 @@ class FeedRecorder implements Reading {
     const { key, mayEmpty, prints, after: last } = this;
     if (last && prints.length > 0) {
       const lastScore = scoreValue(last.score);
-      this.writer.add({ key, mayEmpty, after: this.stretchAfter, until: isLast ? null : last, lastScore, prints });
+      this.writer.add({
+        key,
+        mayEmpty,
+        after: this.stretchAfter,
+        until: isLast ? null : last,
+        lastScore,
+        prints,
+      });
     }
     this.items += prints.length;
     this.prints = [];
@@ -80,7 +87,7 @@ export async function recordItems(
   writer: PlanWriter,
 ): Promise<void> {
   const recorders = feeds.map(({ feed, wanted }) => new FeedRecorder(feed, wanted, writer));
-  for (let next = 0; next < recorders.length; ) {
+  for (let next = 0; next < recorders.length;) {
     for (const read of await readPastCut(place, rule, (i) => recorders[next + i])) {
       if (!recorders[next]!.take(read)) break;
       next++;
@@ -95,8 +102,14 @@ local function visit(key, member)
 end`);
 
 /** Plans the removal of one item. Its stretch starts at the member less its last byte, which sorts just before it. */
-export async function recordItem(place: Place, feed: Found, member: Buffer, writer: PlanWriter): Promise<void> {
-  if (member.length > MAX_MEMBER_BYTES) throw new AppError('too_large', 'This item is too large to be removed safely.');
+export async function recordItem(
+  place: Place,
+  feed: Found,
+  member: Buffer,
+  writer: PlanWriter,
+): Promise<void> {
+  if (member.length > MAX_MEMBER_BYTES)
+    throw new AppError('too_large', 'This item is too large to be removed safely.');
   const reply = await callOne<[Buffer, number]>(place, ONE_ITEM, feed.key, member);
   if (!reply) throw new AppError('not_found', 'This item is no longer in the feed.');
   const [packed, length] = reply;

@@ -81,7 +81,10 @@ export interface Plan {
   shares: Share[];
 }
 
-export interface TrimRecord extends Pick<Trim, 'phase' | 'error' | 'actor' | 'createdAt' | 'startedAt' | 'expiresAt'> {
+export interface TrimRecord extends Pick<
+  Trim,
+  'phase' | 'error' | 'actor' | 'createdAt' | 'startedAt' | 'expiresAt'
+> {
   id: string;
   target: string;
   state: TrimState;

@@ -37,8 +37,17 @@ export class TrimStore {
     const { id, startedAt, expiresAt, hasBackup, state, phase } = status;
     const needsPlan = state !== 'done' && phase === 'trim';
     this.store.db
-      .prepare('UPDATE trims SET started_at = ?, expires_at = ?, backup_bytes = ?, needs_plan = ?, status = ? WHERE id = ?')
-      .run(startedAt, expiresAt, hasBackup ? plan.preview.backupBytes : 0, Number(needsPlan), this.seal(status), id);
+      .prepare(
+        'UPDATE trims SET started_at = ?, expires_at = ?, backup_bytes = ?, needs_plan = ?, status = ? WHERE id = ?',
+      )
+      .run(
+        startedAt,
+        expiresAt,
+        hasBackup ? plan.preview.backupBytes : 0,
+        Number(needsPlan),
+        this.seal(status),
+        id,
+      );
   }
 
   find(target: string, id: string): TrimRecord | undefined {
@@ -47,7 +56,12 @@ export class TrimStore {
 
   /** Those that were started, the latest first. */
   list(target: string, before: number, limit: number): TrimRecord[] {
-    return this.records('target = ? AND started_at < ? ORDER BY started_at DESC LIMIT ?', target, before, limit);
+    return this.records(
+      'target = ? AND started_at < ? ORDER BY started_at DESC LIMIT ?',
+      target,
+      before,
+      limit,
+    );
   }
 
   backupBytes(now: number): number {
@@ -68,7 +82,12 @@ export class TrimStore {
 
   /** 0 when there is none. */
   lastSeq(id: string): number {
-    return this.store.db.prepare<[string], number>('SELECT max(seq) FROM trim_batches WHERE trim = ?').pluck().get(id) ?? 0;
+    return (
+      this.store.db
+        .prepare<[string], number>('SELECT max(seq) FROM trim_batches WHERE trim = ?')
+        .pluck()
+        .get(id) ?? 0
+    );
   }
 
   addBatch(id: string, seq: number, parts: Part[]): void {
@@ -99,17 +118,30 @@ export class TrimStore {
   /** Deletes what has run out, a row at a time, since a row may be megabytes. `busy` trims are left alone. */
   async sweep(now: number, isBusy: (id: string) => boolean): Promise<void> {
     const { db } = this.store;
-    const kept = { trim_plans: 'needs_plan', trim_batches: 'backup_bytes > 0', trim_outcomes: 'backup_bytes > 0' };
+    const kept = {
+      trim_plans: 'needs_plan',
+      trim_batches: 'backup_bytes > 0',
+      trim_outcomes: 'backup_bytes > 0',
+    };
     for (const [table, isKept] of Object.entries(kept)) {
       const stale = db.prepare<[number], string>(
         `SELECT DISTINCT trim FROM ${table} WHERE trim NOT IN (SELECT id FROM trims WHERE ${isKept} AND expires_at > ?)`,
       );
-      const deleteOne = db.prepare(`DELETE FROM ${table} WHERE rowid = (SELECT rowid FROM ${table} WHERE trim = ?)`);
-      for (const id of stale.pluck().all(now).filter((each) => !isBusy(each)))
+      const deleteOne = db.prepare(
+        `DELETE FROM ${table} WHERE rowid = (SELECT rowid FROM ${table} WHERE trim = ?)`,
+      );
+      for (const id of stale
+        .pluck()
+        .all(now)
+        .filter((each) => !isBusy(each)))
         while (db.open && deleteOne.run(id).changes > 0) await setImmediate();
       if (!db.open) return;
     }
-    db.prepare('DELETE FROM trims WHERE expires_at < ? - iif(started_at IS NULL, ?, ?)').run(now, REMEMBERED_MS, LISTED_MS);
+    db.prepare('DELETE FROM trims WHERE expires_at < ? - iif(started_at IS NULL, ?, ?)').run(
+      now,
+      REMEMBERED_MS,
+      LISTED_MS,
+    );
   }
 
   private records(where: string, ...values: unknown[]): TrimRecord[] {
@@ -120,7 +152,10 @@ export class TrimStore {
   }
 
   private blob(sql: string, ...values: unknown[]): Buffer | undefined {
-    return this.store.db.prepare<unknown[], Buffer>(sql).pluck().get(...values);
+    return this.store.db
+      .prepare<unknown[], Buffer>(sql)
+      .pluck()
+      .get(...values);
   }
 
   private seal(value: unknown): Buffer {

@@ -26,7 +26,12 @@ describe('a trim', () => {
     const changes = await infoNumber(client, 'rdb_changes_since_last_save');
 
     const preview = await trims.preview({ id, keepNewest: 100 });
-    expect(preview).toMatchObject({ state: 'planned', willRemove: 24_900, scores: 'milliseconds', warnings: [] });
+    expect(preview).toMatchObject({
+      state: 'planned',
+      willRemove: 24_900,
+      scores: 'milliseconds',
+      warnings: [],
+    });
     expect(preview.cut?.kept.at(-1)?.text).toBe(before[24_900]![0]);
     expect(preview.cut?.removed[0]?.text).toBe(before[24_899]![0]);
     expect(preview.cut?.histogram?.counts.reduce((a, b) => a + b)).toBe(25_000);
@@ -79,7 +84,11 @@ describe('a trim', () => {
 
   it('spares what was added, touched or brought inside the cut since the preview', async () => {
     const { client, trims } = await startShop();
-    await fill(client, 'feed', Array.from({ length: 45_000 }, (_, i): Entry => [i < 44_990 ? 1 : 50, `m${i}`]));
+    await fill(
+      client,
+      'feed',
+      Array.from({ length: 45_000 }, (_, i): Entry => [i < 44_990 ? 1 : 50, `m${i}`]),
+    );
     const { trimId } = await trims.preview({ id, keepNewest: 10 });
     await client.zadd('feed', 1, 'm0-newcomer', 1, 'm30000-newcomer');
     await client.zincrby('feed', 1, 'm5');
@@ -119,10 +128,17 @@ describe('a trim', () => {
   it('goes by age in the unit of the scores, and refuses where they are not times', async () => {
     const { client, trims } = await startShop();
     const hourly = recentItems(10, { stepMs: HOUR_MS });
-    await fill(client, 'feed', hourly.map(([ms, member]) => [Math.floor(Number(ms) / 1000), member]));
+    await fill(
+      client,
+      'feed',
+      hourly.map(([ms, member]) => [Math.floor(Number(ms) / 1000), member]),
+    );
     const olderThanMs = 3.5 * HOUR_MS;
     expect(await trims.preview({ id, olderThanMs, keepNewest: 2 })).toMatchObject({ willRemove: 8 });
-    expect(await trims.trim({ id, olderThanMs, keepNewest: 8 })).toMatchObject({ scores: 'seconds', removed: 6 });
+    expect(await trims.trim({ id, olderThanMs, keepNewest: 8 })).toMatchObject({
+      scores: 'seconds',
+      removed: 6,
+    });
     await expect(trims.preview({ id, olderThanMs, scores: 'milliseconds' })).rejects.toThrow(/422.*by age/);
 
     await client.zadd('mixed', 1_700_000_000, 'a', Date.now(), 'b');
@@ -131,8 +147,14 @@ describe('a trim', () => {
     for (const key of ['mixed', 'counts', 'places'])
       await expect(trims.preview({ id: idOf(key), olderThanMs })).rejects.toThrow(/422.*by age/);
 
-    await fill(client, 'micros', hourly.map(([ms, member]) => [Number(ms) * 1000, member]));
-    expect(await trims.trim({ id: idOf('micros'), olderThanMs: '3h 30m', scores: 'microseconds' })).toMatchObject({ removed: 6 });
+    await fill(
+      client,
+      'micros',
+      hourly.map(([ms, member]) => [Number(ms) * 1000, member]),
+    );
+    expect(
+      await trims.trim({ id: idOf('micros'), olderThanMs: '3h 30m', scores: 'microseconds' }),
+    ).toMatchObject({ removed: 6 });
   });
 
   it('asks for each danger on its own', async () => {
@@ -163,7 +185,11 @@ describe('a trim', () => {
     const { client, trims } = await startShop();
     const sized = (bytes: number, letter: string): Entry => [1, Buffer.alloc(bytes, letter)];
     const giants = [sized(3_000_000, 'b'), sized(MAX_MEMBER_BYTES + 1, 'd')];
-    await fill(client, 'feed', [...giants, ...[...'acefg'].map((letter) => sized(MAX_MEMBER_BYTES, letter)), [2, 'last']]);
+    await fill(client, 'feed', [
+      ...giants,
+      ...[...'acefg'].map((letter) => sized(MAX_MEMBER_BYTES, letter)),
+      [2, 'last'],
+    ]);
     const before = await contents(client, 'feed');
     const done = await trims.trim({ id, keepNewest: 1 });
     expect(done).toMatchObject({ state: 'done', willRemove: 5, removed: 5, tooLarge: 2 });
@@ -202,7 +228,8 @@ describe('a trim', () => {
     const { client, server, trims, api, untilTarget } = await startShop();
     await fill(client, 'feed', recentItems(20));
     await client.set('text', 'x');
-    const refusal = async (body: object) => (await api('POST', trims.path, { confirm: true, ...body })).body.error.message;
+    const refusal = async (body: object) =>
+      (await api('POST', trims.path, { confirm: true, ...body })).body.error.message;
     expect(await refusal({ id })).toMatch(/how many items to keep/);
     expect(await refusal({ id, pattern: 'a:*', keepNewest: 1 })).toMatch(/either an id or a pattern/);
     expect(await refusal({ id, keepNewest: -1 })).toMatch(/whole number/);
@@ -214,7 +241,9 @@ describe('a trim', () => {
     await api('POST', '/targets', { name: 'locked', url: server.url, readOnly: true });
     await untilTarget('locked');
     const locked = await api('POST', '/targets/locked/trims', { id, keepNewest: 1, confirm: true });
-    expect((await api('POST', `/targets/locked/trims/${locked.body.trimId}/run`)).body.error.code).toBe('read_only');
+    expect((await api('POST', `/targets/locked/trims/${locked.body.trimId}/run`)).body.error.code).toBe(
+      'read_only',
+    );
 
     const { trimId } = await trims.preview({ id, keepNewest: ' 1 ' });
     later(601_000);
@@ -228,7 +257,8 @@ describe('an undo', () => {
     const { client, trims } = await startShop();
     const old = recentItems(900, { now: Date.now() - 2 * HOUR_MS });
     for (const key of ['f:timed', 'f:lasting']) await fill(client, key, old);
-    for (const key of ['f:touched', 'f:deleted']) await fill(client, key, [...old.slice(0, 3), [Date.now(), 'new']]);
+    for (const key of ['f:touched', 'f:deleted'])
+      await fill(client, key, [...old.slice(0, 3), [Date.now(), 'new']]);
     await client.pexpire('f:timed', HOUR_MS);
     const { trimId, willEmpty } = await trims.trim({ pattern: 'f:*', olderThanMs: HOUR_MS });
     expect([willEmpty, await client.dbsize()]).toEqual([2, 2]);
@@ -238,8 +268,14 @@ describe('an undo', () => {
     await client.del('f:deleted');
     expect(await trims.undo(trimId)).toMatchObject({ restored: 1802, newer: 1, gone: 3 });
     expect(scoreValue((await client.zscore('f:touched', old[0]![1]))!)).toBe(now);
-    expect([await client.exists('f:deleted'), await client.pttl('f:lasting'), await client.zcard('f:timed')]).toEqual([0, -1, 900]);
-    expect(await client.pttl('f:timed')).toSatisfy((ms: number) => ms > HOUR_MS - 60_000 && ms < HOUR_MS + 5000);
+    expect([
+      await client.exists('f:deleted'),
+      await client.pttl('f:lasting'),
+      await client.zcard('f:timed'),
+    ]).toEqual([0, -1, 900]);
+    expect(await client.pttl('f:timed')).toSatisfy(
+      (ms: number) => ms > HOUR_MS - 60_000 && ms < HOUR_MS + 5000,
+    );
 
     await client.zpopmin('f:timed');
     await trims.undo(trimId);
@@ -255,7 +291,10 @@ describe('an undo', () => {
     const second = await trims.preview({ id: idOf('second'), keepNewest: 1 });
     expect(second.backupBytes).toBeGreaterThan(second.backupRoomBytes!);
     await expect(trims.run(second.trimId)).rejects.toThrow(/413.*limit on backups/);
-    expect(await trims.run(second.trimId, { withoutBackup: true })).toMatchObject({ removed: 1199, canUndo: false });
+    expect(await trims.run(second.trimId, { withoutBackup: true })).toMatchObject({
+      removed: 1199,
+      canUndo: false,
+    });
     await expect(trims.undo(second.trimId)).rejects.toThrow(/no backup/);
 
     await api('DELETE', `${trims.path}/${first.trimId}/backup`, { confirm: true });
@@ -275,7 +314,12 @@ it('gives jittered TTLs to the feeds that lack one, and takes back only its own'
   const keys = Array.from({ length: 120 }, (_, i) => `f:${i}`);
   await Promise.all(keys.map((key) => client.zadd(key, 1, 'a')));
   await client.expire('f:0', 500);
-  const preview = await trims.preview({ pattern: 'f:*', ttlMs: 10 * HOUR_MS, jitterPercent: '20%', confirm: false });
+  const preview = await trims.preview({
+    pattern: 'f:*',
+    ttlMs: 10 * HOUR_MS,
+    jitterPercent: '20%',
+    confirm: false,
+  });
   expect([preview.willExpire, kindsOf(preview)]).toEqual([119, ['undeclared', 'expires_soon']]);
   await client.expire('f:1', 500);
   expect(await trims.run(preview.trimId)).toMatchObject({ state: 'done', expiring: 118, removed: 0 });

@@ -101,7 +101,10 @@ export class Trims {
     if (trim.state === 'running' || trim.state === 'done') return this.get(target.name, id);
     target.redis.assertWritable();
     if (now >= trim.expiresAt)
-      throw new AppError('expired', `This ${isNew ? 'preview is over 10 minutes' : 'trim is too'} old. Preview it again.`);
+      throw new AppError(
+        'expired',
+        `This ${isNew ? 'preview is over 10 minutes' : 'trim is too'} old. Preview it again.`,
+      );
     if (!viewOf(trim, now).canRun)
       throw new AppError('conflict', `This trim was ${isNew ? 'cancelled' : 'undone'}. Preview it again.`);
     if (url !== target.state.url)
@@ -110,7 +113,12 @@ export class Trims {
     if (isNew) checkWarnings(preview, request);
 
     const first = { startedAt: now, actor: actor.name, hasBackup: !request.withoutBackup };
-    const running: TrimRecord = { ...trim, ...(isNew && first), state: 'running', expiresAt: now + BACKUP_LIFE_MS };
+    const running: TrimRecord = {
+      ...trim,
+      ...(isNew && first),
+      state: 'running',
+      expiresAt: now + BACKUP_LIFE_MS,
+    };
     return this.begin(actor, target, running, isNew ? 'run' : 'resume');
   }
 
@@ -119,10 +127,13 @@ export class Trims {
     const undoable = () => {
       const trim = this.load(target.name, id);
       if (trim.state === 'undoing' || (trim.state === 'undone' && !again)) return null;
-      if (trim.state === 'running') throw new AppError('conflict', 'This trim is still running. Cancel it first.');
-      if (trim.startedAt === null) throw new AppError('conflict', 'This trim has not run, so there is nothing to undo.');
+      if (trim.state === 'running')
+        throw new AppError('conflict', 'This trim is still running. Cancel it first.');
+      if (trim.startedAt === null)
+        throw new AppError('conflict', 'This trim has not run, so there is nothing to undo.');
       if (!trim.hasBackup) throw new AppError('conflict', 'This trim has no backup, so it cannot be undone.');
-      if (Date.now() >= trim.expiresAt) throw new AppError('expired', 'The backup of this trim was kept for 24 hours, and is gone.');
+      if (Date.now() >= trim.expiresAt)
+        throw new AppError('expired', 'The backup of this trim was kept for 24 hours, and is gone.');
       return trim;
     };
     const before = undoable();
@@ -131,7 +142,10 @@ export class Trims {
       await requireScripts(target.redis);
       const { url } = before.plan;
       if (url !== target.state.url && !confirm)
-        throw new AppError('confirmation_required', `These items came from ${url}, and the target is now ${target.state.url}.`);
+        throw new AppError(
+          'confirmation_required',
+          `These items came from ${url}, and the target is now ${target.state.url}.`,
+        );
       await checkRoom(target.redis, before, confirm);
     }
     // Another request may have got ahead while the server was asked.
@@ -155,7 +169,11 @@ export class Trims {
     const trim = this.load(target, id);
     if (isActive(trim)) throw new AppError('conflict', 'This trim is still at work. Cancel it first.');
     if (!trim.hasBackup) return this.get(target, id);
-    if (!confirm) throw new AppError('confirmation_required', 'Without its backup, this trim can never be undone or resumed.');
+    if (!confirm)
+      throw new AppError(
+        'confirmation_required',
+        'Without its backup, this trim can never be undone or resumed.',
+      );
     this.deps.store.durably(() => {
       this.trims.update({ ...trim, hasBackup: false, expiresAt: Date.now() });
       this.deps.audit.record(actor, 'trim.discard', target, `Discarded the backup of: ${trim.plan.summary}`);
@@ -172,14 +190,24 @@ export class Trims {
     return this.trims.sweep(now, (id) => this.previewing.has(id) || this.workers.has(id));
   }
 
-  private begin(actor: Who, target: WatchedTarget, next: TrimRecord, action: 'run' | 'resume' | 'undo'): Trim {
+  private begin(
+    actor: Who,
+    target: WatchedTarget,
+    next: TrimRecord,
+    action: 'run' | 'resume' | 'undo',
+  ): Trim {
     const { store, audit, markers } = this.deps;
     const trim = { ...next, error: null };
     const size = sizeOf(trim.plan.preview);
     const text = `${{ run: 'Trim', resume: 'Trim resumed', undo: 'Trim undone' }[action]}: ${size}`;
     store.durably(() => {
       this.trims.update(trim);
-      audit.record(actor, `trim.${action}`, target.name, `${trim.plan.summary} (db ${trim.plan.db}): ${size}${trim.hasBackup ? '' : ', without a backup'}`);
+      audit.record(
+        actor,
+        `trim.${action}`,
+        target.name,
+        `${trim.plan.summary} (db ${trim.plan.db}): ${size}${trim.hasBackup ? '' : ', without a backup'}`,
+      );
       markers.add(target.name, { at: Date.now(), kind: 'trim', text });
     });
     this.workers.start(target.redis, trim);
@@ -192,7 +220,8 @@ export class Trims {
 
   private load(target: string, id: string): TrimRecord {
     const trim = this.trims.find(target, id);
-    if (!trim) throw new AppError('not_found', 'There is no such trim. A preview that is never run is forgotten.');
+    if (!trim)
+      throw new AppError('not_found', 'There is no such trim. A preview that is never run is forgotten.');
     return this.workers.current(trim);
   }
 }

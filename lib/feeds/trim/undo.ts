@@ -24,7 +24,8 @@ function visitsOf({ parts, outcomes, sent }: Batch, isTtl: boolean, now: number)
       if (stay.length === part.count) return [];
       if (isTtl) return { key: part.key, args: [part.expiresAt!], items: 1 };
       const stayed = new Set(stay);
-      const { items, count } = stay.length > 0 ? select(part.items, (_start, _end, i) => !stayed.has(i)) : part;
+      const { items, count } =
+        stay.length > 0 ? select(part.items, (_start, _end, i) => !stayed.has(i)) : part;
       return { key: part.key, args: [items, whenMissing(emptied, now)], items: count };
     })
     .reverse();
@@ -47,8 +48,12 @@ async function restoreAll({ place, trim, trims }: Work): Promise<void> {
  * that takes over may lack writes that were answered.
  */
 export async function undoTrim(work: Work): Promise<void> {
-  const primaries = () => work.place.redis.primaries().map(({ address }) => address).join();
-  for (let before = ''; before !== primaries(); ) {
+  const primaries = () =>
+    work.place.redis
+      .primaries()
+      .map(({ address }) => address)
+      .join();
+  for (let before = ''; before !== primaries();) {
     before = primaries();
     await restoreAll(work);
   }

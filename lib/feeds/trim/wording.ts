@@ -14,7 +14,8 @@ export function warningsOf(request: TrimRequest, preview: Preview, doubts: Doubt
   if (preview.feeds === 0) return [];
   const feeds = (count: number) => (request.pattern ? plural(count, 'feed') : 'this feed');
   const messages: Record<WarningKind, string | false> = {
-    empties: preview.willEmpty > 0 && `It empties ${feeds(preview.willEmpty)}, and Redis deletes an empty key.`,
+    empties:
+      preview.willEmpty > 0 && `It empties ${feeds(preview.willEmpty)}, and Redis deletes an empty key.`,
     undeclared:
       doubts.isUndeclared &&
       'This pattern is not a declared family. It may match sorted sets that are not feeds, such as job queues.',
@@ -28,7 +29,9 @@ export function warningsOf(request: TrimRequest, preview: Preview, doubts: Doubt
       (request.ttlMs ?? Infinity) < BACKUP_LIFE_MS &&
       'The TTL is under 24 hours. An undo cannot bring back a feed that has expired.',
   };
-  return Object.entries(messages).flatMap(([kind, message]) => (message ? { kind: kind as WarningKind, message } : []));
+  return Object.entries(messages).flatMap(([kind, message]) =>
+    message ? { kind: kind as WarningKind, message } : [],
+  );
 }
 
 export function summaryOf(request: TrimRequest, subject: string, { scores }: Preview): string {
@@ -44,5 +47,7 @@ export function summaryOf(request: TrimRequest, subject: string, { scores }: Pre
 
 /** For the audit log and the charts; it names no key. */
 export function sizeOf({ willRemove, willExpire, feeds }: Preview): string {
-  return willExpire > 0 ? `TTLs for ${plural(feeds, 'feed')}` : `${plural(willRemove, 'item')} of ${plural(feeds, 'feed')}`;
+  return willExpire > 0
+    ? `TTLs for ${plural(feeds, 'feed')}`
+    : `${plural(willRemove, 'item')} of ${plural(feeds, 'feed')}`;
 }

@@ -16,7 +16,8 @@ import { isActive } from './view';
 /** Of a node's time. Calls are short and one at a time, so other clients are served between any two. */
 export const TRIM_SHARE = 0.8;
 
-const PASSING = /\b(OOM|LATE|BUSY|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|READONLY|MASTERDOWN|MISCONF|NOREPLICAS)\b/;
+const PASSING =
+  /\b(OOM|LATE|BUSY|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|READONLY|MASTERDOWN|MISCONF|NOREPLICAS)\b/;
 const STOPPED = 'Cachescope was stopped, or the target was changed, while this was running.';
 
 type Ending = Pick<TrimRecord, 'state' | 'error'>;
@@ -25,7 +26,10 @@ function endingOf(error: unknown): Ending {
   if (isDiskError(error)) return { state: 'interrupted', error: "Cachescope's disk is full or failing." };
   if (isAppError(error)) return { state: 'interrupted', error: error.message };
   if (!isReplyError(error)) return { state: 'failed', error: messageOf(error) };
-  return { state: PASSING.test(error.message) ? 'interrupted' : 'failed', error: `The server refused: ${error.message}` };
+  return {
+    state: PASSING.test(error.message) ? 'interrupted' : 'failed',
+    error: `The server refused: ${error.message}`,
+  };
 }
 
 export interface WorkerDeps {
@@ -62,20 +66,24 @@ export class Workers {
   /** `trim` is already stored as running or undoing. */
   start(redis: RedisTarget, trim: TrimRecord): void {
     const { store, jobs } = this.deps;
-    const job = jobs.start({ kind: 'trim', target: trim.target, share: TRIM_SHARE }, async ({ pace, signal }) => {
-      const work = { place: { redis, db: trim.plan.db, pace }, trim, trims: this.trims, store };
-      try {
-        if (trim.phase === 'undo') await sleep(this.quietInMs(trim), null, { signal });
-        await (trim.phase === 'undo' ? undoTrim(work) : runTrim(work));
-        this.end(trim, { state: trim.phase === 'undo' ? 'undone' : 'done', error: null });
-      } catch (error) {
-        if (trim.phase === 'trim' && trim.progress.unconfirmed > 0) this.doubtedAt.set(trim.id, performance.now());
-        const stopped: Ending = this.running.get(trim.id)?.isCancelled
-          ? { state: 'cancelled', error: null }
-          : { state: 'interrupted', error: STOPPED };
-        this.end(trim, signal.aborted ? stopped : endingOf(error));
-      }
-    });
+    const job = jobs.start(
+      { kind: 'trim', target: trim.target, share: TRIM_SHARE },
+      async ({ pace, signal }) => {
+        const work = { place: { redis, db: trim.plan.db, pace }, trim, trims: this.trims, store };
+        try {
+          if (trim.phase === 'undo') await sleep(this.quietInMs(trim), null, { signal });
+          await (trim.phase === 'undo' ? undoTrim(work) : runTrim(work));
+          this.end(trim, { state: trim.phase === 'undo' ? 'undone' : 'done', error: null });
+        } catch (error) {
+          if (trim.phase === 'trim' && trim.progress.unconfirmed > 0)
+            this.doubtedAt.set(trim.id, performance.now());
+          const stopped: Ending = this.running.get(trim.id)?.isCancelled
+            ? { state: 'cancelled', error: null }
+            : { state: 'interrupted', error: STOPPED };
+          this.end(trim, signal.aborted ? stopped : endingOf(error));
+        }
+      },
+    );
     this.running.set(trim.id, { trim, job, isCancelled: false });
   }
 
@@ -91,7 +99,8 @@ export class Workers {
 
   /** Until then, a removal that is still on its way could follow the undo. */
   private quietInMs({ id, createdAt }: TrimRecord): number {
-    const doubtedAt = this.doubtedAt.get(id) ?? (createdAt < this.started.at ? this.started.monotonic : -Infinity);
+    const doubtedAt =
+      this.doubtedAt.get(id) ?? (createdAt < this.started.at ? this.started.monotonic : -Infinity);
     return Math.max(0, doubtedAt + WRITE_LIFE_MS - performance.now());
   }
 

@@ -3,6 +3,10 @@ import { feedQuery } from '@/lib/feeds/schemas';
 import { route } from '@/lib/http/route';
 
 export const GET = route(
-  { role: 'admin', summary: 'One feed: its size, what its scores mean, and their histogram', query: feedQuery },
+  {
+    role: 'admin',
+    summary: 'One feed: its size, what its scores mean, and their histogram',
+    query: feedQuery,
+  },
   ({ runtime, target, query }) => describeFeed(runtime.feeds.families, target, query),
 );

@@ -3,7 +3,8 @@ import { route } from '@/lib/http/route';
 
 export const PUT = route(
   { role: 'admin', summary: 'Replace a family of feeds', body: familyBody },
-  ({ runtime, actor, target, body, param }) => runtime.feeds.declare(actor, target, body, body.confirm, param('family')),
+  ({ runtime, actor, target, body, param }) =>
+    runtime.feeds.declare(actor, target, body, body.confirm, param('family')),
 );
 
 export const DELETE = route(

@@ -1,0 +1,139 @@
+'use client';
+
+import { Hourglass, Pencil, Ruler, Scissors } from 'lucide-react';
+import { Badge } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { useSession } from '@/components/ui/session';
+import { Ago } from '@/components/ui/time';
+import { useAction } from '@/components/ui/use-action';
+import { MEANING_WORDS } from '@/lib/feeds/scores';
+import type { FeedsOverview, Survey } from '@/lib/feeds/types';
+import { formatDuration, formatNumber } from '@/lib/support/format';
+import { FamilyFigures } from './family-figures';
+import { FeedTable } from './feed-table';
+import { familyApi } from './paths';
+import { capitalised } from './score-select';
+import type { TrimSubject } from './trim-dialog';
+import { refreshFeeds, useCanTrim } from './use-feeds';
+
+type Shown = FeedsOverview['families'][number];
+
+function limitsOf({ cap, maxAgeMs, scores, db, source }: Shown, survey: Survey | null): string {
+  const meaning = scores === 'auto' ? survey?.scores : scores;
+  const facts = [
+    cap !== null && `cap ${formatNumber(cap)}`,
+    maxAgeMs !== null && `maximum age ${formatDuration(maxAgeMs)}`,
+    meaning && `scores are ${MEANING_WORDS[meaning]}${scores === 'auto' ? ' (inferred)' : ''}`,
+    db !== 0 && `database ${db}`,
+    source === 'file' && 'from the configuration',
+  ];
+  return capitalised(facts.filter(Boolean).join(' · '));
+}
+
+interface Props {
+  family: Shown;
+  onEdit(): void;
+  onTrim(subject: TrimSubject): void;
+}
+
+export function FamilyCard({ family, onEdit, onTrim }: Props) {
+  const { isAdmin } = useSession();
+  const canTrim = useCanTrim();
+  const { target, id, standing, largest = [] } = family;
+  const survey = family.measured ?? family.survey;
+  const measure = useAction(async (send) => {
+    await send(familyApi(target, id, '/survey'), { body: { exact: true } });
+    await refreshFeeds(target);
+  });
+  const isOver = Boolean(survey?.overCap);
+
+  return (
+    <Card
+      flush
+      title={
+        <span className="flex flex-wrap items-center gap-2">
+          <span className="font-mono">{family.pattern}</span>
+          {isOver && <Badge tone="warn">Over its cap</Badge>}
+          {survey?.overCap === 0 && survey.feeds > 0 && survey.lengths === 'exact' && (
+            <Badge tone="ok">Within its cap</Badge>
+          )}
+        </span>
+      }
+      description={limitsOf(family, survey)}
+      actions={
+        isAdmin && (
+          <>
+            {family.source === 'ui' && (
+              <Button size="sm" variant="ghost" icon={Pencil} onClick={onEdit}>
+                Edit
+              </Button>
+            )}
+            <Button size="sm" icon={Ruler} pending={measure.pending} onClick={() => void measure.run()}>
+              Measure
+            </Button>
+            {canTrim && Boolean(survey?.withoutTtl) && (
+              <Button size="sm" icon={Hourglass} onClick={() => onTrim({ family, ttl: true })}>
+                Give TTLs
+              </Button>
+            )}
+            {canTrim && (
+              <Button
+                size="sm"
+                icon={Scissors}
+                variant={isOver ? 'primary' : 'secondary'}
+                onClick={() => onTrim({ family })}
+              >
+                Trim
+              </Button>
+            )}
+          </>
+        )
+      }
+    >
+      <div className="space-y-3 px-4 pb-3">
+        <ErrorNotice error={measure.error} />
+        {family.error && (
+          <Notice tone="warn" title="The last survey failed">
+            {family.error}
+          </Notice>
+        )}
+        {standing?.problem && (
+          <Notice tone="warn" title="The last standing trim did not go through">
+            {standing.problem}
+          </Notice>
+        )}
+        {survey && survey.feeds > 0 && <FamilyFigures family={family} survey={survey} />}
+        {survey?.feeds === 0 && (
+          <p>No sorted set in database {family.db} matches. In a pattern, * is exactly one segment.</p>
+        )}
+        <p className="text-xs text-muted">
+          {survey ? (
+            <>
+              Surveyed <Ago at={survey.at} />.{' '}
+            </>
+          ) : (
+            'Not surveyed yet. With sampling off, that waits for Measure. '
+          )}
+          {survey?.complete === false && 'A node is down, so its feeds are missing. '}
+          {survey?.lengths === 'estimated' &&
+            (survey.longest === null
+              ? 'Lengths are unknown until measured. '
+              : 'Lengths marked ~ are estimated from memory. ')}
+          {standing && (
+            <>
+              Trimmed by itself every {formatDuration(family.trimEveryMs ?? 0)}; next{' '}
+              <Ago at={standing.nextAt} />.
+            </>
+          )}
+        </p>
+      </div>
+      {largest.length > 0 && (
+        <div className="border-t">
+          <FeedTable family={family} rows={largest} />
+        </div>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,65 @@
+import clsx from 'clsx';
+import { CAP_BANDS } from '@/lib/feeds/limits';
+import type { Family, Survey } from '@/lib/feeds/types';
+import { formatNumber, formatValue, plural, type Unit } from '@/lib/support/format';
+
+const BAND_COLOURS = ['bg-ok/45', 'bg-ok', 'bg-warn/55', 'bg-warn', 'bg-bad'];
+
+function LengthBands({ counts, cap }: { counts: number[]; cap: number }) {
+  const bands = counts
+    .map((count, i) => {
+      const [from, to] = [CAP_BANDS[i - 1] ?? 0, CAP_BANDS[i]!].map((band) => Math.floor(band * cap)) as [
+        number,
+        number,
+      ];
+      const range =
+        to === Infinity ? `over ${formatNumber(from)}` : `${formatNumber(from + 1)}–${formatNumber(to)}`;
+      return { count, range, colour: BAND_COLOURS[i] };
+    })
+    .filter(({ count }) => count > 0);
+  return (
+    <div>
+      <div aria-hidden className="flex h-2 gap-0.5 overflow-hidden rounded-full">
+        {bands.map(({ count, range, colour }) => (
+          <div key={range} className={clsx('min-w-1.5', colour)} style={{ flexGrow: count }} />
+        ))}
+      </div>
+      <ul aria-label="Feeds by length" className="mt-2 flex flex-wrap gap-x-4 gap-y-1 text-xs text-muted">
+        {bands.map(({ count, range, colour }) => (
+          <li key={range} className="flex items-center gap-1.5">
+            <span className={clsx('size-2 rounded-full', colour)} />
+            {plural(count, 'feed')} with {range} items
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+export function FamilyFigures({ family, survey }: { family: Family; survey: Survey }) {
+  const guess = (value: number | null, unit: Unit = 'count') =>
+    `${value && survey.lengths === 'estimated' ? '~' : ''}${formatValue(value, unit)}`;
+  const figures = [
+    { label: 'Feeds', text: formatNumber(survey.feeds) },
+    { label: 'Memory', text: formatValue(survey.bytes, 'bytes') },
+    { label: 'Over the cap', text: guess(survey.overCap), isBad: survey.overCap },
+    { label: 'With items too old', text: formatValue(survey.tooOld, 'count'), isBad: survey.tooOld },
+    { label: 'Without a TTL', text: formatNumber(survey.withoutTtl), isBad: survey.withoutTtl },
+    { label: 'A trim would free', text: guess(survey.excessBytes, 'bytes') },
+  ];
+  return (
+    <>
+      <dl className="grid grid-cols-2 gap-x-4 gap-y-3 sm:grid-cols-3 lg:grid-cols-6">
+        {figures.map(({ label, text, isBad }) => (
+          <div key={label}>
+            <dt className="text-xs font-medium text-muted">{label}</dt>
+            <dd className={clsx('text-lg font-semibold tracking-tight tabular-nums', isBad && 'text-warn')}>
+              {text}
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {survey.byLength && family.cap !== null && <LengthBands counts={survey.byLength} cap={family.cap} />}
+    </>
+  );
+}

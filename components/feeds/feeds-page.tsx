@@ -1,0 +1,97 @@
+'use client';
+
+import { ListOrdered, Plus, Scissors } from 'lucide-react';
+import { useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { targetApi } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { useApi } from '@/components/ui/use-api';
+import { useTargetName } from '@/components/ui/use-target';
+import type { FamilyStatus, FeedsOverview } from '@/lib/feeds/types';
+import { FamilyCard } from './family-card';
+import { FamilyDialog } from './family-dialog';
+import { Suggestions } from './suggestions';
+import { TrimDialog, type TrimSubject } from './trim-dialog';
+import { TrimList } from './trim-list';
+import { useCanTrim } from './use-feeds';
+
+const REFRESH_MS = 2000;
+
+const isOver = ({ measured, survey }: FamilyStatus) => Boolean((measured ?? survey)?.overCap);
+
+/** Those over their cap come first, in an order that then holds, so that no card jumps from under the pointer. */
+function Families({
+  families,
+  onEdit,
+  onTrim,
+}: Pick<FeedsOverview, 'families'> & {
+  onEdit(family: FamilyStatus): void;
+  onTrim(subject: TrimSubject): void;
+}) {
+  const [first] = useState(() => new Set(families.filter(isOver).map(({ id }) => id)));
+  return families
+    .toSorted((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
+    .map((family) => (
+      <FamilyCard key={family.id} family={family} onEdit={() => onEdit(family)} onTrim={onTrim} />
+    ));
+}
+
+export function FeedsPage() {
+  const target = useTargetName();
+  const { isAdmin } = useSession();
+  const canTrim = useCanTrim();
+  const [editing, setEditing] = useState<{ family?: FamilyStatus } | null>(null);
+  const [trimming, setTrimming] = useState<TrimSubject | null>(null);
+  const query = useApi<FeedsOverview>(targetApi(target, '/feeds'), { refreshMs: REFRESH_MS });
+
+  return (
+    <div className="space-y-4">
+      <div className="flex flex-wrap items-center justify-between gap-3">
+        <p className="text-muted">
+          Sorted sets of recent items, against the limits that they are meant to keep.
+        </p>
+        <div className="flex flex-wrap gap-2">
+          {canTrim && (
+            <Button icon={Scissors} onClick={() => setTrimming({})}>
+              Trim by pattern
+            </Button>
+          )}
+          {isAdmin && (
+            <Button icon={Plus} onClick={() => setEditing({})}>
+              Declare a family
+            </Button>
+          )}
+        </div>
+      </div>
+      <Loaded query={query} what="the feeds">
+        {({ families, suggestions, touches }) => (
+          <>
+            {touches && families.length > 0 && (
+              <Notice>
+                On this server, reading a feed resets its LRU age. So feeds are ranked by memory, only those
+                in use are counted, and Cachescope asks before it reads the others.
+              </Notice>
+            )}
+            <Families families={families} onEdit={(family) => setEditing({ family })} onTrim={setTrimming} />
+            {families.length === 0 && (
+              <Card>
+                <Empty icon={ListOrdered} title="No family of feeds is declared">
+                  A family is a pattern such as <code className="code">user:activity:*</code> with a cap or a
+                  maximum age. {isAdmin ? 'Declare one' : 'An admin can declare one'} to see which feeds have
+                  outgrown it.
+                </Empty>
+              </Card>
+            )}
+            {suggestions.length > 0 && <Suggestions suggestions={suggestions} />}
+          </>
+        )}
+      </Loaded>
+      {isAdmin && query.data && <TrimList />}
+      {editing && <FamilyDialog {...editing} onClose={() => setEditing(null)} />}
+      {trimming && <TrimDialog subject={trimming} onClose={() => setTrimming(null)} />}
+    </div>
+  );
+}

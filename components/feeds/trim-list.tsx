@@ -1,0 +1,79 @@
+'use client';
+
+import { Scissors } from 'lucide-react';
+import { useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { targetApi } from '@/components/ui/paths';
+import { Time } from '@/components/ui/time';
+import { useApi } from '@/components/ui/use-api';
+import { useTargetName } from '@/components/ui/use-target';
+import type { Trim } from '@/lib/feeds/types';
+import { formatBytes } from '@/lib/support/format';
+import { TrimProgress } from './trim-status';
+import { isActive } from './trim-words';
+
+interface TrimPage {
+  trims: Trim[];
+  next: number | null;
+  backups: { bytes: number; limitBytes: number };
+}
+
+const paceOf = (page: TrimPage | undefined) => (page?.trims.some(isActive) ? 600 : 5000);
+
+export function TrimList() {
+  const target = useTargetName();
+  const [pages, setPages] = useState<number[]>([]);
+  const query = useApi<TrimPage>(targetApi(target, '/trims', { before: pages.at(-1) }), {
+    refreshMs: paceOf,
+  });
+  const { backups, next } = query.data ?? {};
+  return (
+    <Card
+      flush
+      title="Trims"
+      description={
+        backups && `Backups take ${formatBytes(backups.bytes)} of ${formatBytes(backups.limitBytes)}.`
+      }
+    >
+      <Loaded
+        query={query}
+        what="the trims"
+        empty={({ trims }) =>
+          trims.length === 0 && (
+            <Empty icon={Scissors} title="No trims here">
+              Every trim is listed here, and can be undone for 24 hours.
+            </Empty>
+          )
+        }
+      >
+        {({ trims }) => (
+          <ul>
+            {trims.map((trim) => (
+              <li key={trim.trimId} className="space-y-2 border-t px-4 py-3">
+                <div className="flex flex-wrap items-baseline justify-between gap-x-4">
+                  <p className="font-medium wrap-anywhere">{trim.summary}</p>
+                  <p className="text-xs text-muted">
+                    {trim.actor} · <Time at={trim.startedAt ?? trim.createdAt} />
+                  </p>
+                </div>
+                <TrimProgress trim={trim} canDiscard />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+      {(next || pages.length > 0) && (
+        <div className="flex justify-end gap-2 border-t px-4 py-2">
+          <Button size="sm" disabled={pages.length === 0} onClick={() => setPages(pages.slice(0, -1))}>
+            Newer
+          </Button>
+          <Button size="sm" disabled={!next} onClick={() => next && setPages([...pages, next])}>
+            Older
+          </Button>
+        </div>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,127 @@
+'use client';
+
+import { useEffect, useRef, useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { DialogActions } from '@/components/ui/dialog';
+import { Disclosure } from '@/components/ui/disclosure';
+import { Checkbox } from '@/components/ui/field';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { useAction } from '@/components/ui/use-action';
+import { useTargetName } from '@/components/ui/use-target';
+import { MAX_MEMBER_BYTES } from '@/lib/feeds/limits';
+import { MEANING_WORDS } from '@/lib/feeds/scores';
+import type { Trim } from '@/lib/feeds/types';
+import { formatBytes, formatNumber, plural } from '@/lib/support/format';
+import { trimApi } from './paths';
+import { TrimCut } from './trim-cut';
+
+const NO_BACKUP = 'no_backup';
+
+function headlineOf({ kind, feeds, matched, willRemove }: Trim): string {
+  if (matched === 0) return 'No sorted set matches this pattern';
+  if (feeds === 0) return kind === 'ttl' ? 'Every feed has a TTL already' : 'Nothing is past this cut';
+  const among = matched > 1 ? `${formatNumber(feeds)} of ${plural(matched, 'feed')}` : 'this feed';
+  return kind === 'ttl' ? `Gives a TTL to ${among}` : `Removes ${plural(willRemove, 'item')} from ${among}`;
+}
+
+interface Props {
+  trim: Trim;
+  onBack(): void;
+  onStarted(trim: Trim): void;
+}
+
+export function TrimPreview({ trim, onBack, onStarted }: Props) {
+  const target = useTargetName();
+  const [agreed, setAgreed] = useState<string[]>([]);
+  const { backupBytes, backupRoomBytes, willFreeBytes, scores, tooLarge, largest, cut } = trim;
+  const run = useAction(async (send) => {
+    const body = {
+      confirm: agreed.filter((kind) => kind !== NO_BACKUP),
+      withoutBackup: agreed.includes(NO_BACKUP),
+    };
+    onStarted(await send<Trim>(trimApi(target, trim.trimId, '/run'), { body }));
+  });
+  const [fits, setFits] = useState(backupBytes <= (backupRoomBytes ?? 0));
+  const refusedStatus = run.error && 'status' in run.error ? run.error.status : null;
+  if (fits && (refusedStatus === 413 || refusedStatus === 507)) setFits(false);
+  const noBackup = {
+    kind: NO_BACKUP,
+    message: `There is no room for a backup of ${formatBytes(backupBytes)}. Run without one: this cannot be undone.`,
+  };
+  const questions = [...trim.warnings, ...(fits ? [] : [noBackup])];
+  // The button that was pressed has just gone.
+  const headline = useRef<HTMLHeadingElement>(null);
+  useEffect(() => headline.current?.focus({ preventScroll: true }), []);
+
+  return (
+    <section aria-label="Preview" className="mt-4 space-y-3 border-t pt-4">
+      <div>
+        <h3 ref={headline} tabIndex={-1} className="text-base font-semibold outline-none">
+          {headlineOf(trim)}
+        </h3>
+        {trim.feeds > 0 && (
+          <p className="text-[13px] text-muted">
+            {scores && `Scores are ${MEANING_WORDS[scores]}. `}
+            {Boolean(willFreeBytes) && `It frees about ${formatBytes(willFreeBytes ?? 0)}. `}
+            {fits && `A backup of ${formatBytes(backupBytes)} lets you undo it for 24 hours.`}
+          </p>
+        )}
+      </div>
+      {cut && <TrimCut cut={cut} isOneOfMany={trim.matched > 1} />}
+      {largest.length > 1 && (
+        <Disclosure summary="The feeds that lose most">
+          <ul className="space-y-1 text-xs">
+            {largest.map(({ id, name, length, willRemove }) => (
+              <li key={id} className="flex justify-between gap-3">
+                <span className="truncate font-mono">{name}</span>
+                <span className="shrink-0 text-muted tabular-nums">
+                  {formatNumber(willRemove)} of {formatNumber(length)}
+                </span>
+              </li>
+            ))}
+          </ul>
+        </Disclosure>
+      )}
+      {tooLarge > 0 && (
+        <Notice>
+          {plural(tooLarge, 'item')} past the cut will stay, being larger than {formatBytes(MAX_MEMBER_BYTES)}
+          .
+        </Notice>
+      )}
+      {trim.hasMore && (
+        <Notice>This is as much as one trim takes. Run another afterwards for the rest.</Notice>
+      )}
+      {questions.length > 0 && (
+        <Notice tone="warn" title="Confirm each of these to go on">
+          {questions.map(({ kind, message }) => (
+            <Checkbox
+              key={kind}
+              label={message}
+              className="mt-1.5 w-full"
+              checked={agreed.includes(kind)}
+              onChange={({ target: { checked } }) =>
+                setAgreed(checked ? [...agreed, kind] : agreed.filter((each) => each !== kind))
+              }
+            />
+          ))}
+        </Notice>
+      )}
+      <ErrorNotice error={run.error} />
+      <DialogActions>
+        <Button onClick={onBack}>Back</Button>
+        {trim.feeds > 0 && (
+          <Button
+            variant="danger"
+            pending={run.pending}
+            disabled={questions.some(({ kind }) => !agreed.includes(kind))}
+            onClick={() => void run.run()}
+          >
+            {trim.kind === 'ttl'
+              ? `Set ${plural(trim.willExpire, 'TTL')}`
+              : `Remove ${plural(trim.willRemove, 'item')}`}
+          </Button>
+        )}
+      </DialogActions>
+    </section>
+  );
+}

@@ -1,0 +1,29 @@
+'use client';
+
+import { targetApi } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { refresh } from '@/components/ui/use-api';
+import { useTarget } from '@/components/ui/use-target';
+
+export async function refreshFeeds(target: string): Promise<void> {
+  await Promise.all([refresh(targetApi(target, '/feeds')), refresh(targetApi(target, '/trims'))]);
+}
+
+/** Whether this user may change the keys of this target. */
+export function useCanTrim(): boolean {
+  const { isAdmin } = useSession();
+  return !useTarget().readOnly && isAdmin;
+}
+
+/** A duration as a field takes it back, with nothing rounded away. */
+export function durationText(ms: number | null | undefined): string {
+  if (ms == null) return '';
+  const units = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
+  const [unit, size] = units.find(([, each]) => ms % each === 0) ?? ['ms', 1];
+  return `${ms / size}${unit}`;
+}
+
+/** The fields that were filled in. */
+export function filled(values: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value.trim() !== ''));
+}
