@@ -76,7 +76,7 @@ export function FeedItems({ feed, onRemoving }: { feed: FeedDetail; onRemoving(t
             />
             <Button type="submit">Filter</Button>
           </Form>
-          <Segmented label="Show members as" value={view} onChange={setView} options={VIEWS} />
+          <Segmented<string> label="Show members as" value={view} onChange={setView} options={VIEWS} />
         </>
       }
     >

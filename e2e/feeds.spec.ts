@@ -1,0 +1,77 @@
+import { contents, fill, idOf, recentItems } from '@/lib/testing/feeds';
+import { expect, expectAccessible, signIn, test } from './fixtures';
+
+/** As before Redis 7.2, whichever server runs the test. */
+const WITHOUT_NO_TOUCH = { 'rename-command': 'CLIENT ""' };
+
+test('find the overgrown feed, preview, trim and undo', async ({ page, startApp, startServer }) => {
+  const { client, url } = await startServer(WITHOUT_NO_TOUCH);
+  for (let user = 1; user <= 20; user++)
+    await fill(client, `user:views:${user}`, recentItems(user === 7 ? 3000 : 40));
+  await client.zadd('user:views:7', Date.now() + 1, '{"action":"<img src=x>","n":9007199254740993}');
+  const before = await contents(client, 'user:views:7');
+  const app = await startApp({ config: { targets: [{ name: 'shop', url }], sampling: { every: '1s' } } });
+  await signIn(page, app);
+
+  await page.goto(`${app.url}/targets/shop/feeds`);
+  await page.getByRole('button', { name: 'Declare with a cap of 100' }).click();
+  const family = page.getByRole('region', { name: 'user:views:*' });
+  await family.getByRole('button', { name: 'Measure' }).click();
+  await expect(page.getByRole('dialog')).toContainText('resets the LRU age');
+  await page.getByRole('button', { name: 'Go ahead' }).click();
+  await expect(family.getByRole('row').nth(1)).toContainText(/user:views:7.*3,001/);
+  await expect(family).toContainText('Over its cap');
+  await expectAccessible(page);
+
+  await family.getByRole('link', { name: 'user:views:7' }).click();
+  await page.getByRole('button', { name: 'Open it' }).click();
+  const items = page.getByRole('table', { name: 'Items' });
+  await expect(items.getByRole('row').nth(1)).toContainText('<img src=x>9007199254740993');
+  await expect(items.getByRole('columnheader', { name: 'product' })).toBeVisible();
+  await page.getByRole('button', { name: 'Older' }).click();
+  await expect(items.getByRole('row').nth(1)).toContainText('2950');
+  await expectAccessible(page);
+
+  await page.getByRole('button', { name: 'Trim', exact: true }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Keep the newest').fill('0');
+  await dialog.getByRole('button', { name: 'Preview' }).click();
+  await expect(dialog.getByRole('checkbox', { name: /empties this feed/ })).not.toBeChecked();
+  await expect(dialog.getByRole('button', { name: 'Remove 3,001 items' })).toBeDisabled();
+  await dialog.getByLabel('Keep the newest').fill('100');
+  await page.keyboard.press('Enter');
+  await expect(dialog.getByRole('list', { name: 'The first items that go' })).toContainText('"n":2900');
+  await expectAccessible(page);
+  expect(await client.zcard('user:views:7')).toBe(3001);
+
+  await dialog.getByRole('button', { name: 'Remove 2,901 items' }).click();
+  await expect(dialog.getByRole('status')).toContainText('Removed 2,901 items');
+  expect(await contents(client, 'user:views:7')).toEqual(before.slice(-100));
+  await dialog.getByRole('button', { name: 'Done' }).click();
+  await expect(page.getByRole('group', { name: 'Items' }).first()).toContainText('Within its cap');
+
+  await page.getByRole('link', { name: 'All feeds' }).click();
+  const trims = page.getByRole('region', { name: 'Trims' });
+  await trims.getByRole('button', { name: 'Undo' }).click();
+  await expect(trims).toContainText('Restored 2,901 items');
+  expect(await contents(client, 'user:views:7')).toEqual(before);
+
+  await test.step('filter, and remove one item', async () => {
+    await page.goto(`${app.url}/targets/shop/feeds/feed?id=${idOf('user:views:7')}&db=0`);
+    await page.getByRole('button', { name: 'Open it' }).click();
+    await page.getByRole('searchbox').fill('"N":17,');
+    await page.keyboard.press('Enter');
+    await expect(items.getByRole('row')).toHaveCount(2);
+    await items.getByRole('button', { name: 'Remove this item' }).click();
+    await dialog.getByRole('button', { name: 'Remove' }).click();
+    await expect(page.getByText('No match in 3,000 items')).toBeVisible();
+  });
+
+  await test.step('a viewer sees the family, but no key and no button', async () => {
+    await signIn(page, app, 'viewer');
+    await page.goto(`${app.url}/targets/shop/feeds`);
+    await expect(family).toContainText('Without a TTL');
+    await expect(page.getByRole('main')).not.toContainText('user:views:7');
+    await expect(family.getByRole('button')).toHaveCount(0);
+  });
+});
