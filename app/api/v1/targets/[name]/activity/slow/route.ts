@@ -1,0 +1,8 @@
+import { slowQuery } from '@/lib/advisor/activity/queries';
+import { route } from '@/lib/http/route';
+
+export const GET = route(
+  { role: 'viewer', summary: 'The kept slow log, by command and pattern', query: slowQuery },
+  ({ runtime, target, query }) =>
+    runtime.advisor.of(target.name).slowReport(Date.now() - query.last, query.node),
+);

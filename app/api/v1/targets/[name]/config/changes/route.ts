@@ -1,0 +1,8 @@
+import { changeSchema } from '@/lib/advisor/settings/input';
+import { route } from '@/lib/http/route';
+
+export const POST = route(
+  { role: 'admin', summary: 'Change an eviction setting on every node', body: changeSchema, status: 201 },
+  ({ runtime, target, actor, body }) =>
+    runtime.advisor.of(target.name).settings.apply(actor, body, body.confirm),
+);

@@ -1,0 +1,86 @@
+'use client';
+
+import { Card } from '@/components/ui/card';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { Table, type Column } from '@/components/ui/table';
+import type { ClientGroup, ClientReport } from '@/lib/advisor/activity/types';
+import { formatNumber, formatValue, plural, type Unit } from '@/lib/support/format';
+import { CODE, Problem } from './parts';
+import { useActivity } from './use-activity';
+
+const figure = (
+  header: string,
+  pick: (group: ClientGroup) => number | null,
+  className?: string,
+  unit: Unit = 'count',
+): Column<ClientGroup> => ({
+  header,
+  className,
+  numeric: true,
+  sortBy: pick,
+  cell: (group) => formatValue(pick(group), unit),
+});
+
+const COLUMNS: Column<ClientGroup>[] = [
+  {
+    header: 'Name',
+    sortBy: (group) => group.name,
+    cell: ({ name, library }) => (
+      <span className="wrap-anywhere">
+        {name ?? <span className="text-muted">unnamed</span>}
+        {library && <span className="block text-xs text-muted">{library}</span>}
+      </span>
+    ),
+  },
+  { header: 'Host', sortBy: (group) => group.host, cell: ({ host }) => <span className={CODE}>{host}</span> },
+  figure('Connections', (group) => group.connections),
+  figure('New in 10s', (group) => group.fresh, 'max-sm:hidden'),
+  figure('Idle 1m+', (group) => group.idle, 'max-sm:hidden'),
+  figure('Blocked', (group) => group.blocked, 'max-lg:hidden'),
+  figure('Memory', (group) => group.memoryBytes, 'max-md:hidden', 'bytes'),
+  figure('Oldest', (group) => group.oldestSeconds, 'max-lg:hidden', 'seconds'),
+  {
+    header: 'Last command',
+    className: 'max-md:hidden',
+    cell: ({ lastCommand }) => <span className={CODE}>{lastCommand ?? '–'}</span>,
+  },
+];
+
+function describe(report: ClientReport | undefined): string {
+  if (!report?.connections) return "By name and host, without Cachescope's own.";
+  const { connections, groups, groupCount } = report;
+  const cut =
+    groupCount > groups.length
+      ? ` These are the largest ${formatNumber(groups.length)} of ${formatNumber(groupCount)} groups.`
+      : '';
+  const hint = groups.some(({ name }) => name === null)
+    ? ' Name yours with CLIENT SETNAME to tell services apart.'
+    : '';
+  return `${plural(connections, 'connection')} by name and host, without Cachescope's own.${cut}${hint}`;
+}
+
+export function ClientsCard({ node }: { node: string | null }) {
+  const query = useActivity<ClientReport>('/clients', { node });
+  return (
+    <Card title="Clients" description={describe(query.data)} flush>
+      <Loaded query={query} what="the clients">
+        {({ groups, problem }) => (
+          <>
+            <Problem title="CLIENT LIST cannot be read" text={problem} />
+            {groups.length > 0 ? (
+              <Table
+                label="Clients"
+                columns={COLUMNS}
+                rows={groups}
+                rowKey={({ name, host }) => `${host} ${name ?? ''}`}
+                pageSize={15}
+              />
+            ) : (
+              !problem && <Empty title="No clients">Only Cachescope is connected.</Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,170 @@
+'use client';
+
+import { Timer } from 'lucide-react';
+import { useState } from 'react';
+import { Card } from '@/components/ui/card';
+import { Disclosure } from '@/components/ui/disclosure';
+import { Empty, Loaded } from '@/components/ui/loaded';
+import { useSession } from '@/components/ui/session';
+import { Table, type Column } from '@/components/ui/table';
+import { Segmented } from '@/components/ui/tabs';
+import { Ago, Time } from '@/components/ui/time';
+import type { LiveSlowEntry, LiveSlowLog, SlowGroup, SlowReport } from '@/lib/advisor/activity/types';
+import { formatNumber, plural } from '@/lib/support/format';
+import { CODE, formatMs, Problem } from './parts';
+import { useActivity } from './use-activity';
+
+const RANGES = ['1h', '24h', '7d', '30d'].map((value) => ({ value, label: value }));
+
+const clientColumn = {
+  header: 'Client',
+  className: 'max-md:hidden',
+  cell: ({ client }: { client: string | null }) => <span className="wrap-anywhere">{client ?? '–'}</span>,
+};
+
+const GROUP_COLUMNS: Column<SlowGroup>[] = [
+  {
+    header: 'Command and pattern',
+    sortBy: (group) => group.command,
+    cell: ({ command, pattern }) => (
+      <span className={CODE}>
+        <strong className="font-semibold">{command}</strong> {pattern}
+      </span>
+    ),
+  },
+  clientColumn,
+  {
+    header: 'Times',
+    numeric: true,
+    cell: (group) => formatNumber(group.count),
+    sortBy: (group) => group.count,
+  },
+  {
+    header: 'Slowest',
+    numeric: true,
+    cell: (group) => formatMs(group.maxMs),
+    sortBy: (group) => group.maxMs,
+  },
+  {
+    header: 'Total',
+    numeric: true,
+    className: 'max-sm:hidden',
+    cell: (group) => formatMs(group.totalMs),
+    sortBy: (group) => group.totalMs,
+  },
+  {
+    header: 'Last',
+    numeric: true,
+    className: 'max-sm:hidden',
+    cell: (group) => <Ago at={group.lastAt} />,
+    sortBy: (group) => group.lastAt,
+  },
+];
+
+const ENTRY_COLUMNS: Column<LiveSlowEntry>[] = [
+  { header: 'When', className: 'max-sm:hidden', cell: ({ at }) => <Time at={at} seconds /> },
+  {
+    header: 'Command',
+    cell: (entry) => (
+      <span className={CODE}>
+        <strong className="font-semibold">{entry.command}</strong>{' '}
+        {entry.arguments.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`)).join(' ')}
+      </span>
+    ),
+  },
+  clientColumn,
+  {
+    header: 'Took',
+    numeric: true,
+    cell: (entry) => formatMs(entry.durationMs),
+    sortBy: (entry) => entry.durationMs,
+  },
+];
+
+function LiveEntries({ node }: { node: string | null }) {
+  const [isOpen, setOpen] = useState(false);
+  const query = useActivity<LiveSlowLog>(isOpen ? '/slow/live' : null, { node });
+  return (
+    <Disclosure
+      summary="Latest entries, with arguments"
+      className="border-t py-2 [&>summary]:mx-4"
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+    >
+      <p className="px-4 pb-1 text-xs text-muted">
+        Read from the server now. Only admins see arguments, and they are never stored.
+      </p>
+      {isOpen && (
+        <Loaded
+          query={query}
+          what="the entries"
+          empty={({ entries, problem }) =>
+            entries.length === 0 && (
+              <Empty title="No entries">{problem ?? "The server's own buffer holds none."}</Empty>
+            )
+          }
+        >
+          {({ entries }) => (
+            <Table
+              label="Slow log entries"
+              columns={ENTRY_COLUMNS}
+              rows={entries}
+              rowKey={({ id }) => id}
+              pageSize={20}
+            />
+          )}
+        </Loaded>
+      )}
+    </Disclosure>
+  );
+}
+
+function describe(report: SlowReport | undefined): string {
+  const { thresholdMicros = null, own = 0, missed = 0 } = report ?? {};
+  return [
+    thresholdMicros === null
+      ? 'Kept for 30 days.'
+      : thresholdMicros < 0
+        ? 'The slow log is off. Set slowlog-log-slower-than to 10000 to log commands over 10 ms.'
+        : `Commands that took over ${formatMs(thresholdMicros / 1000)}, kept for 30 days.`,
+    missed > 0 &&
+      `${plural(missed, 'entry', 'entries')} left the server's buffer unread; a higher threshold or slowlog-max-len avoids that.`,
+    own > 0 && `Left out: ${formatNumber(own)} of Cachescope's own.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function SlowCard({ node }: { node: string | null }) {
+  const { isAdmin } = useSession();
+  const [last, setLast] = useState('24h');
+  const query = useActivity<SlowReport>('/slow', { last, node });
+  return (
+    <Card
+      title="Slow commands"
+      description={describe(query.data)}
+      actions={<Segmented label="Range of slow commands" value={last} onChange={setLast} options={RANGES} />}
+      flush
+    >
+      <Loaded query={query} what="the slow commands">
+        {({ groups, problem }) => (
+          <>
+            <Problem title="SLOWLOG cannot be read" text={problem} />
+            {groups.length > 0 ? (
+              <Table
+                label="Slow commands"
+                columns={GROUP_COLUMNS}
+                rows={groups}
+                rowKey={({ command, pattern }) => `${command}\n${pattern}`}
+                initialSort={{ header: 'Total', descending: true }}
+                pageSize={10}
+              />
+            ) : (
+              !problem && <Empty icon={Timer} title={`No slow commands in the last ${last}`} />
+            )}
+            {isAdmin && <LiveEntries node={node} />}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,21 @@
+'use client';
+
+import { useState } from 'react';
+import { useTargetName } from '@/components/ui/use-target';
+import type { SettingChange } from '@/lib/advisor/settings/types';
+import { ChangeDialog } from './change-dialog';
+import { FindingsCard } from './findings-card';
+import { SettingsCards } from './settings-cards';
+
+export function Advisor() {
+  const target = useTargetName();
+  // It lives here so that the dialog stays open when the finding that opened it clears.
+  const [change, setChange] = useState<SettingChange | null>(null);
+  return (
+    <div className="space-y-4">
+      <FindingsCard onChange={setChange} />
+      <SettingsCards target={target} onChange={setChange} />
+      {change && <ChangeDialog target={target} change={change} onClose={() => setChange(null)} />}
+    </div>
+  );
+}

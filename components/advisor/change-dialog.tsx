@@ -1,0 +1,114 @@
+'use client';
+
+import { ArrowRight } from 'lucide-react';
+import { useState } from 'react';
+import { fieldErrors } from '@/components/ui/api';
+import { Button } from '@/components/ui/button';
+import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Field, Input, Select } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { targetApi } from '@/components/ui/paths';
+import { useAction } from '@/components/ui/use-action';
+import { refresh } from '@/components/ui/use-api';
+import { SETTINGS, showSetting, writeSetting } from '@/lib/advisor/settings/catalogue';
+import type { ChangePreview, SettingChange } from '@/lib/advisor/settings/types';
+
+function Preview({ preview: { setting, nodes, notes, isRisky } }: { preview: ChangePreview }) {
+  return (
+    <section aria-label="Before and after" className="space-y-3">
+      <ul
+        className="max-h-48 divide-y overflow-y-auto rounded-lg border"
+        tabIndex={nodes.length > 4 ? 0 : undefined}
+      >
+        {nodes.map(({ node, before, after }) => (
+          <li key={node} className="flex flex-wrap items-center gap-x-2 px-3 py-2">
+            <span className="mr-auto font-mono text-xs wrap-anywhere text-muted">{node}</span>
+            {showSetting(setting, before)}
+            <ArrowRight role="img" aria-label="becomes" size={14} className="text-muted" />
+            <strong className="font-semibold">{showSetting(setting, after)}</strong>
+          </li>
+        ))}
+      </ul>
+      <Notice tone={isRisky ? 'warn' : 'neutral'}>
+        <div className="space-y-1.5 text-[13px]">
+          {notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </div>
+      </Notice>
+    </section>
+  );
+}
+
+interface ChangeDialogProps {
+  target: string;
+  /** What the form starts with. */
+  change: SettingChange;
+  onClose(): void;
+}
+
+/** Two steps: what is applied is always what was previewed, because typing again drops the preview. */
+export function ChangeDialog({ target, change: { setting, value: first }, onClose }: ChangeDialogProps) {
+  const { help, input } = SETTINGS[setting];
+  const [value, setValue] = useState(writeSetting(setting, first));
+  const look = useAction(async (send) => ({
+    value,
+    preview: await send<ChangePreview>(targetApi(target, '/config/preview'), { body: { setting, value } }),
+  }));
+  const apply = useAction(async (send) => {
+    await send(targetApi(target, '/config/changes'), { body: { setting, value, confirm: true } }).finally(
+      () => refresh(targetApi(target, '/')),
+    );
+    onClose();
+  });
+  const preview = look.result?.value === value ? look.result.preview : null;
+  const valueError = fieldErrors(look.error).value;
+  const control = {
+    value,
+    onChange(event: { target: { value: string } }) {
+      setValue(event.target.value);
+      look.reset();
+      apply.reset();
+    },
+  };
+  const hint = input?.type === 'size' ? 'For each node, such as 512mb or 4gb; 0 is no limit.' : undefined;
+
+  return (
+    <Dialog title={`Change ${setting}`} description={help} onClose={onClose}>
+      {/* Enter only ever previews; applying takes the button itself. */}
+      <Form onSubmit={() => void look.run()}>
+        <Field label="New value" hint={hint} error={valueError}>
+          {input?.type === 'choice' ? (
+            <Select {...control}>
+              {input.options.map((option) => (
+                <option key={option}>{option}</option>
+              ))}
+            </Select>
+          ) : (
+            <Input required {...control} />
+          )}
+        </Field>
+        <div aria-live="polite" className="empty:hidden">
+          {preview && <Preview preview={preview} />}
+        </div>
+        <ErrorNotice error={valueError ? null : (look.error ?? apply.error)} />
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant={preview ? 'secondary' : 'primary'} pending={look.pending}>
+            Preview
+          </Button>
+          {preview && (
+            <Button
+              variant={preview.isRisky ? 'danger' : 'primary'}
+              pending={apply.pending}
+              onClick={() => void apply.run()}
+            >
+              Apply
+            </Button>
+          )}
+        </DialogActions>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,115 @@
+'use client';
+
+import { BookOpen, SlidersHorizontal } from 'lucide-react';
+import Link from 'next/link';
+import { keyPage } from '@/components/keys/paths';
+import { Badge } from '@/components/ui/badge';
+import { Button, buttonClass } from '@/components/ui/button';
+import { CodeBlock } from '@/components/ui/copy-button';
+import { targetPage } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
+import { Time } from '@/components/ui/time';
+import type { Finding } from '@/lib/advisor/findings/types';
+import { showSetting, writeSetting } from '@/lib/advisor/settings/catalogue';
+import type { SettingChange } from '@/lib/advisor/settings/types';
+import { KIND_TITLES, SEVERITIES } from './labels';
+import { REMEDIES, remedyPage } from './remedies';
+
+interface FindingItemProps {
+  target: string;
+  finding: Finding;
+  /** Why settings cannot be applied from here. */
+  blocked: string | null;
+  onChange(change: SettingChange): void;
+}
+
+const LABEL = 'mb-1 text-xs font-medium text-muted';
+
+export function FindingItem({ target, finding, blocked, onChange }: FindingItemProps) {
+  const { kind, severity, summary, evidence, fix, since, remedy, page, keys = [], changes = [] } = finding;
+  const canApply = useSession().isAdmin && !blocked;
+  return (
+    <article aria-label={KIND_TITLES[kind]} className="border-t px-4 py-4 wrap-anywhere">
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+        <Badge tone={SEVERITIES[severity].tone}>{SEVERITIES[severity].label}</Badge>
+        <h3 className="font-semibold">{KIND_TITLES[kind]}</h3>
+        <span className="ml-auto text-xs text-muted">
+          since <Time at={since} />
+        </span>
+      </div>
+      <p className="mt-1.5 text-[15px]">{summary}</p>
+      <div className="mt-3 grid gap-x-8 gap-y-3 text-[13px] md:grid-cols-2">
+        <div className="min-w-0">
+          <h4 className={LABEL}>Evidence</h4>
+          <ul className="list-disc space-y-0.5 pl-4 marker:text-muted">
+            {evidence.map((line, i) => (
+              <li key={i}>{line}</li>
+            ))}
+          </ul>
+          {keys.length > 0 && (
+            <ul aria-label="Keys" className="mt-2 flex flex-wrap gap-x-3 gap-y-1.5 pl-4">
+              {keys.map((key) => (
+                <li key={`${key.db}/${key.id}`} className="min-w-0">
+                  <Link
+                    href={keyPage(target, key)}
+                    prefetch={false}
+                    className="link line-clamp-2 font-mono text-xs"
+                  >
+                    {key.name || '(the empty key)'}
+                  </Link>
+                </li>
+              ))}
+            </ul>
+          )}
+        </div>
+        <div className="min-w-0">
+          <h4 className={LABEL}>Fix</h4>
+          <p>{fix}</p>
+          {!canApply && changes.length > 0 && (
+            <div className="mt-2 space-y-1.5">
+              <CodeBlock
+                label="Copy the setting"
+                text={changes
+                  .map(({ setting, value }) => `${setting} ${writeSetting(setting, value)}`)
+                  .join('\n')}
+              />
+              <p className="text-xs text-muted">
+                {blocked
+                  ? `${blocked} Set this in its configuration, or in your provider's console.`
+                  : 'An admin can apply this from here.'}
+              </p>
+            </div>
+          )}
+          <div className="mt-2.5 flex flex-wrap gap-2 empty:hidden">
+            {canApply &&
+              changes.map((change) => (
+                <Button
+                  key={change.setting}
+                  size="sm"
+                  icon={SlidersHorizontal}
+                  onClick={() => onChange(change)}
+                >
+                  Set {change.setting} to {showSetting(change.setting, change.value)}…
+                </Button>
+              ))}
+            {remedy && (
+              <Link href={remedyPage(remedy)} prefetch={false} className={buttonClass({ size: 'sm' })}>
+                <BookOpen aria-hidden size={14} />
+                {REMEDIES[remedy].name}
+              </Link>
+            )}
+            {page && (
+              <Link
+                href={targetPage(target, `/${page}`)}
+                prefetch={false}
+                className={buttonClass({ size: 'sm', variant: 'ghost' })}
+              >
+                Open {page}
+              </Link>
+            )}
+          </div>
+        </div>
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,16 @@
+'use client';
+
+import { useMemo } from 'react';
+import { targetApi } from '@/components/ui/paths';
+import { useApi } from '@/components/ui/use-api';
+import type { FindingsReport, WorstFinding } from '@/lib/advisor/findings/types';
+
+export function useFindings(target: string) {
+  return useApi<FindingsReport>(targetApi(target, '/findings'), { refreshMs: 3000, keepPreviousData: false });
+}
+
+/** By target. A target that is healthy, or down, has none. */
+export function useWorstFindings(): Map<string, WorstFinding> {
+  const { data } = useApi<{ worst: WorstFinding[] }>('/api/v1/findings', { refreshMs: 5000 });
+  return useMemo(() => new Map(data?.worst.map((finding) => [finding.target, finding])), [data]);
+}

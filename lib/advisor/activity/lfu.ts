@@ -1,0 +1,62 @@
+/** A new key's counter. */
+const START = 5;
+export const SATURATED = 255;
+/** The counter rises by chance, so a smaller rise says little. */
+const LEAST_STEPS = 6;
+const WINDOW_MS = 60_000;
+
+/** The accesses that it takes, on average, to bring an LFU counter this far. */
+export function accessesFor(counter: number, logFactor: number): number {
+  const steps = Math.max(0, counter - START);
+  return steps + (logFactor * steps * (steps - 1)) / 2;
+}
+
+/** The highest counters of one sample. */
+export interface CounterLook {
+  at: number;
+  /** The application's accesses since the servers started, over all nodes. */
+  accesses: number;
+  counters: Map<string, number>;
+  /** No other key of the sample was above this. */
+  floor: number;
+  /** The shares that were worked out at this look. */
+  shares: Map<string, number | null>;
+}
+
+const SERVER_START = { accesses: 0, counters: new Map<string, number>(), floor: START };
+
+/**
+ * A counter tells how often a key was ever used, not how often it is used now, so a key's share of the traffic
+ * comes from the rise of its counter since about a minute ago, or else since the server started.
+ * `earlier` is oldest first. The result is the history for the next call, and ends with this look.
+ */
+export function addLook(
+  earlier: CounterLook[],
+  look: Omit<CounterLook, 'shares'>,
+  logFactor: number,
+): CounterLook[] {
+  const usable = (earlier.at(-1)?.accesses ?? 0) <= look.accesses ? earlier : [];
+  const kept = usable.slice(
+    Math.max(
+      0,
+      usable.findLastIndex(({ at }) => look.at - at >= WINDOW_MS),
+    ),
+  );
+  const isOldEnough = kept[0] && look.at - kept[0].at >= WINDOW_MS;
+  const bases = [...kept.slice(0, 1), ...(isOldEnough ? [] : [SERVER_START])];
+
+  const shareOf = (id: string, counter: number): number | null => {
+    const measured = bases.flatMap((base) => {
+      const from = base.counters.get(id) ?? Math.max(START, base.floor);
+      const all = look.accesses - base.accesses;
+      if (counter - from < LEAST_STEPS || all <= 0) return [];
+      return [Math.min(100, (100 * (accessesFor(counter, logFactor) - accessesFor(from, logFactor))) / all)];
+    });
+    // A full counter cannot rise. It falls within a minute or two of the key cooling down.
+    const held = counter === SATURATED ? kept.at(-1)?.shares.get(id) : null;
+    const shares = held == null ? measured : [...measured, held];
+    return shares.length > 0 ? Math.max(...shares) : null;
+  };
+  const shares = new Map([...look.counters].map(([id, counter]) => [id, shareOf(id, counter)]));
+  return [...kept, { ...look, shares }];
+}

@@ -1,0 +1,49 @@
+import type { Collector } from '@/lib/metrics/collector';
+import { clientLines } from './activity/clients';
+import { slowLines } from './activity/slow-log';
+import { slowLogSchema, SlowStore } from './activity/slow-store';
+import type { WorstFinding } from './findings/types';
+import { ChangeLog, settingChangeSchema } from './settings/change-log';
+import { TargetAdvisor, type AdvisorDeps } from './target-advisor';
+
+export const advisorSchemas = [slowLogSchema, settingChangeSchema];
+
+/** Keeps an advisor for each target of the collector. */
+export function createAdvisor(collector: Collector, deps: Omit<AdvisorDeps, 'slowStore'>) {
+  const slowStore = new SlowStore(deps.db);
+  const advisors = new Map<string, TargetAdvisor>();
+  let added = 0;
+
+  collector.on('added', (target) =>
+    advisors.set(target.name, new TargetAdvisor(target, { ...deps, slowStore }, added++)),
+  );
+  collector.on('poll', ({ name }) => advisors.get(name)?.onPoll());
+  collector.on('removed', (name, reason) => {
+    advisors.get(name)?.slowLog.close();
+    advisors.delete(name);
+    if (reason !== 'deleted') return;
+    slowStore.forget(name);
+    new ChangeLog(deps.db).forget(name);
+  });
+
+  const of = (name: string) => advisors.get(collector.get(name).name)!;
+
+  return {
+    of,
+    find: (name: string) => advisors.get(name),
+    /** As last examined, so that a fleet's overview costs next to nothing. Healthy targets are left out. */
+    worst(): WorstFinding[] {
+      return [...advisors].flatMap(([target, { examiner }]) => {
+        const [worst] = examiner.findings;
+        if (!worst || collector.get(target).state.status === 'down') return [];
+        const { kind, severity, summary } = worst;
+        return { target, kind, severity, summary, count: examiner.findings.length };
+      });
+    },
+    /** Sentences for an alert, with no key name or argument. */
+    clientLines: async (name: string) => clientLines(await of(name).clientReport()),
+    async slowLines(name: string, withinMs: number, now: number) {
+      return slowLines((await of(name).slowReport(now - withinMs)).groups, now);
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import { keyId, keyName } from '@/lib/keyspace/key-name';
+import type { KeyspaceReport, Sample, SampledKey } from '@/lib/keyspace/types';
+import type { KeyFacts, LastingPattern } from './facts';
+import { findWave, type Expiry } from './waves';
+
+const KEPT_SAMPLES = 12;
+const KEPT_PATTERNS = 30;
+const EXAMPLES = 5;
+/** A lock holds an owner's token, not a document. */
+const LOCK_BYTES = 512;
+/** The word must be a whole segment, or end one: `lock:7` and `orderLock:7`, but not `block:7` or `lock_history:7`. */
+const LOCK_NAME =
+  /(?:^|[^a-zA-Z])(?:[lL]ocks?|LOCKS?|[mM]utex|MUTEX|[rR]edlock)(?![_.-]?[a-zA-Z]*(?:[hH]istory|[cC]ount|[sS]tats?|[lL]og)\b)(?:[^a-zA-Z]|$)|[a-z](?:Lock|Mutex)(?:[^a-zA-Z]|$)/;
+
+export const isLockName = (name: string) => LOCK_NAME.test(name);
+/** The kit's Bloom filters are large and never expire by design, and are never read whole. */
+export const isBloomName = (name: string) => /(^|:)bloom:/.test(name);
+
+function isStuckLock({ key, type, ttlMs, bytes }: SampledKey): boolean {
+  if (ttlMs !== null || (type !== 'string' && type !== 'hash') || (bytes ?? 0) > LOCK_BYTES) return false;
+  return isLockName(key.toString('latin1'));
+}
+
+function lastingPatterns(report: KeyspaceReport, earlier: LastingPattern[]): LastingPattern[] {
+  return report.patterns
+    .filter(({ pattern, noTtlPercent }) => noTtlPercent >= 90 && pattern !== '(other)')
+    .slice(0, KEPT_PATTERNS)
+    .map(({ pattern, keys, keysRange, bytes }) => {
+      const counts = earlier.find((known) => known.pattern === pattern)?.counts.slice(1 - KEPT_SAMPLES) ?? [];
+      const error = (keysRange.high - keysRange.low) / 2;
+      return { pattern, bytes, counts: [...counts, { at: report.at, keys, error }] };
+    });
+}
+
+/** Boils a sample down to the little that is kept until the next one. */
+export function digestSample(
+  { report, records }: Sample,
+  patternOf: (key: Buffer) => string,
+  earlier: KeyFacts | null,
+): KeyFacts {
+  const patterns = new Map<string, { keys: number; expiries: Expiry[] }>();
+  const locks = new Map<string, KeyFacts['locks'][number]>();
+  const memory = new Map<string, { all: number; lasting: number }>();
+
+  for (const record of records) {
+    const { node, weight, ttlMs, idleSeconds, key, db } = record;
+    const pattern = patternOf(key);
+    if (!patterns.has(pattern)) patterns.set(pattern, { keys: 0, expiries: [] });
+    patterns.get(pattern)!.keys += weight;
+    if (ttlMs !== null) patterns.get(pattern)!.expiries.push({ at: record.at + ttlMs, weight });
+
+    if (!memory.has(node)) memory.set(node, { all: 0, lasting: 0 });
+    memory.get(node)!.all += weight * (record.bytes ?? 0);
+    if (ttlMs === null) memory.get(node)!.lasting += weight * (record.bytes ?? 0);
+
+    if (!isStuckLock(record)) continue;
+    const group = locks.get(pattern) ?? { pattern, keys: 0, longestIdleSeconds: null, examples: [] };
+    group.keys += weight;
+    if (idleSeconds !== null) group.longestIdleSeconds = Math.max(idleSeconds, group.longestIdleSeconds ?? 0);
+    if (group.examples.length < EXAMPLES) group.examples.push({ id: keyId(key), name: keyName(key), db });
+    locks.set(pattern, group);
+  }
+
+  return {
+    at: report.at,
+    isExact: report.exact,
+    biggest: report.biggest,
+    waves: [...patterns].flatMap(
+      ([name, { keys, expiries }]) => findWave(name, expiries, keys, report.at) ?? [],
+    ),
+    // Counts that lack a node would look like a fall and then a rise.
+    lasting: report.partial ? (earlier?.lasting ?? []) : lastingPatterns(report, earlier?.lasting ?? []),
+    locks: [...locks.values()].sort((a, b) => b.keys - a.keys).slice(0, KEPT_PATTERNS),
+    lastingShare: new Map(
+      [...memory].flatMap(([node, { all, lasting }]) => (all > 0 ? [[node, lasting / all] as const] : [])),
+    ),
+  };
+}
