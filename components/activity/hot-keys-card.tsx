@@ -87,14 +87,14 @@ function NoSource({ target, canCapture }: { target: string; canCapture: boolean 
         </li>
         <li>
           An LFU eviction policy, which you can set on the{' '}
-          <Link href={targetPage(target, '/advisor')} prefetch={false} className="link underline">
+          <Link href={targetPage(target, '/advisor')} prefetch={false} className="link">
             advisor page
           </Link>
           . It changes which keys are evicted.
         </li>
         <li>
           The kit&apos;s{' '}
-          <Link href={remedyPage('hot-keys')} prefetch={false} className="link underline">
+          <Link href={remedyPage('hot-keys')} prefetch={false} className="link">
             countReads option
           </Link>{' '}
           in your application, under any policy.

@@ -1,0 +1,187 @@
+import fs from 'node:fs';
+import type { Redis } from 'ioredis';
+import { expect, test } from 'vitest';
+import { cache } from '@/lib/cache/index';
+import type { ConfigInput } from '@/lib/config/schema';
+import { drive, type Stream } from '@/lib/demo/traffic';
+import { asViewer } from '@/lib/testing/api';
+import { started } from '@/lib/testing/cleanup';
+import { startCluster } from '@/lib/testing/cluster';
+import { startTestRuntime } from '@/lib/testing/runtime';
+import { quietClient, startServer } from '@/lib/testing/servers';
+import { until } from '@/lib/testing/until';
+import type { Finding } from './types';
+
+const LRU = { maxmemory: '64mb', 'maxmemory-policy': 'allkeys-lru' };
+
+async function watch(url: string, config: ConfigInput = {}) {
+  const app = await started(startTestRuntime({ targets: [{ name: 't', url }], ...config }, { pollMs: 100 }));
+  await app.untilTarget('t');
+  const findings = async (): Promise<Finding[]> =>
+    (await app.api('GET', '/targets/t/findings')).body.findings;
+  const find = async (kind: string) => (await findings()).find((finding) => finding.kind === kind);
+  return {
+    ...app,
+    findings,
+    raised: (kind: string) => until(kind, () => find(kind)),
+    cleared: (kind: string) => until(`${kind} to clear`, async () => !(await find(kind))),
+    sample: () => app.runtime.keyspace.sample('t'),
+  };
+}
+
+/** Small steps on a short timer, so that every one of the test's quick polls sees traffic. */
+function traffic(step: Stream['run']) {
+  let isOn = true;
+  const done = (async () => {
+    while (isOn) await Promise.all([step(), new Promise((resolve) => setTimeout(resolve, 10))]);
+  })();
+  return started({ stop: () => ((isOn = false), done) });
+}
+
+const many = (client: Redis, count: number, command: (i: number) => (string | number)[]) =>
+  client.pipeline(Array.from({ length: count }, (_, i) => command(i))).exec();
+
+test('findings from a sample name keys to admins only, and clear', async () => {
+  const { url, client } = await started(startServer(LRU));
+  await many(client, 1000, (i) => ['set', `price:${i}`, 'x', 'PXAT', Date.now() + 300_000]);
+  await client.set('report:secret-name', 'x'.repeat(6e6), 'EX', 9000);
+  await client.set('lock:secret-job', 'owner');
+  await many(client, 300, (i) => ['set', `log:${i}`, 'x']);
+  const app = await watch(url);
+  await app.sample();
+  await many(client, 300, (i) => ['set', `log:${300 + i}`, 'x']);
+  await app.nextPolls('t', 2);
+  await app.sample();
+
+  const findings = await app.findings();
+  expect(findings.map(({ kind }) => kind)).toEqual(['expiry-wave', 'stuck-lock', 'missing-ttl', 'big-key']);
+  expect(findings[0]!.summary).toMatch(/^100% of price:\* expires within \ds, starting in (4m \d+s|5m)\.$/);
+  expect(findings.flatMap(({ keys = [] }) => keys.map(({ name }) => name))).toEqual([
+    'lock:secret-job',
+    'report:secret-name',
+  ]);
+
+  const viewer = await asViewer(app.api);
+  const seen = await app.api('GET', '/targets/t/findings', undefined, viewer);
+  expect(seen.body.findings).toHaveLength(4);
+  expect(JSON.stringify(seen.body)).not.toMatch(/secret|"keys"/);
+  expect((await app.api('GET', '/findings', undefined, viewer)).body.worst).toMatchObject([
+    { target: 't', kind: 'expiry-wave', count: 4 },
+  ]);
+
+  await client.flushall();
+  await app.nextPolls('t', 2);
+  await app.sample();
+  expect(await app.findings()).toEqual([]);
+});
+
+test('misses that never fill are penetration, and misses after a delete are not', async () => {
+  const { url, client } = await started(startServer(LRU));
+  const app = await watch(url);
+  const invalidating = await traffic(() =>
+    many(
+      client,
+      60,
+      (i) =>
+        [
+          ['del', 'k'],
+          ['get', 'k'],
+          ['set', 'k', 1],
+        ][i % 3]!,
+    ),
+  );
+  for (let i = 0; i < 12; i++) {
+    await app.nextPolls('t');
+    expect(await app.findings()).toEqual([]);
+  }
+  await invalidating.stop();
+
+  // Counters make many changes and no keys, so only the count of deletes shows that nothing is filled.
+  const guessing = await traffic(() =>
+    many(client, 80, (i) => (i % 4 ? ['incr', 'visits'] : ['get', `coupon:${Math.random()}`])),
+  );
+  expect(await app.raised('penetration')).toMatchObject({ remedy: 'penetration' });
+  await guessing.stop();
+  await app.cleared('penetration');
+});
+
+test('a cache far too small thrashes, until the fix is applied', async () => {
+  const { url, client } = await started(startServer({ ...LRU, maxmemory: '4mb' }));
+  const app = await watch(url);
+  const value = 'x'.repeat(10_000);
+  let turn = 0;
+  await traffic(async () => {
+    const keys = Array.from({ length: 20 }, () => `page:${turn++ % 450}`);
+    const found = await client.mget(keys);
+    await Promise.all(keys.map((key, i) => found[i] ?? client.set(key, value)));
+  });
+  const { changes } = await app.raised('thrashing');
+  expect(changes).toEqual([{ setting: 'maxmemory', value: String(8 * 1024 ** 2) }]);
+  await app.api('POST', '/targets/t/config/changes', { ...changes![0], confirm: true });
+  await app.cleared('thrashing');
+});
+
+test('clients without a pool are named', async () => {
+  const { url, port } = await started(startServer(LRU));
+  const app = await watch(url);
+  const open: Redis[] = [];
+  const churn = await traffic(async () => {
+    if (open.push(quietClient({ port, connectionName: 'checkout' })) > 5) open.shift()!.disconnect();
+    await open.at(-1)!.ping();
+  });
+  await until('the name', async () =>
+    (await app.raised('connection-churn')).evidence.join().includes('checkout on 127.0.0.1'),
+  );
+  await churn.stop();
+  for (const client of open) client.disconnect();
+  await app.cleared('connection-churn');
+});
+
+test('a snapshot that fails is critical while it stops writes', async () => {
+  const { url, client, dir } = await started(startServer({ ...LRU, save: '3600 1' }));
+  const app = await watch(url);
+  fs.mkdirSync(`${dir}/dump.rdb`);
+  await client.bgsave();
+  await until('the settings', async () =>
+    (await app.raised('persistence')).summary.includes('refuses writes'),
+  );
+  fs.rmdirSync(`${dir}/dump.rdb`);
+  await client.bgsave();
+  await app.cleared('persistence');
+});
+
+test('a hot key shows through LFU counters', async () => {
+  const { url, client } = await started(startServer({ ...LRU, 'maxmemory-policy': 'allkeys-lfu' }));
+  await many(client, 200, (i) => ['set', `item:${i}`, 'x']);
+  const app = await watch(url);
+  await traffic(() => many(client, 200, (i) => ['get', `item:${i % 4 ? 7 : i}`]));
+  await app.nextPolls('t', 8);
+  await app.sample();
+  expect(await app.raised('hot-key')).toMatchObject({
+    keys: [{ name: 'item:7' }],
+    summary: expect.stringContaining('item:*'),
+  });
+});
+
+test('on a cluster, a finding names its node, and the kit names a hot key behind a prefix', async () => {
+  const cluster = await started(startCluster({ config: LRU }));
+  const app = await watch(cluster.url, { sampling: { every: '1s' } });
+  const odd = cluster.primaries[1]!;
+  await odd.client.config('SET', 'maxmemory', '0');
+  expect((await app.raised('no-memory-limit')).evidence.at(-1)).toBe(
+    `The figures are those of ${odd.address}.`,
+  );
+
+  const prefixed = cluster.client.duplicate([], { keyPrefix: 'shop:' });
+  await started({ stop: () => prefixed.disconnect() });
+  const deals = cache(prefixed, { ttlMs: 60_000, countReads: 1 });
+  await started({
+    stop: drive(
+      [{ perSec: 600, run: () => deals.getMany(['deal:today'], async ([key]) => new Map([[key!, 1]])) }],
+      () => {},
+    ),
+  });
+  const { keys, evidence } = await app.raised('hot-key');
+  expect(keys).toMatchObject([{ name: 'shop:deal:today' }]);
+  expect(evidence.at(-1)).toContain(cluster.ownerOf('shop:deal:today').address);
+});
