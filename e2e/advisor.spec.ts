@@ -56,10 +56,12 @@ test('an admin follows a finding to its fix, applies it and reverts it', async (
 test('the activity page shows arguments to admins only', async ({ page, startApp, startServer }) => {
   const { url, client } = await startServer({ 'slowlog-log-slower-than': 0, 'slowlog-max-len': 5000 });
   await client.client('SETNAME', 'billing');
-  const app = await startApp({ config: { sampling: { every: 'off' }, targets: [{ name: 'shop', url }] } });
+  for (let i = 0; i < 30; i++) await client.setnx(`card:${i}`, 'x');
+  const app = await startApp({ config: { sampling: { every: '1h' }, targets: [{ name: 'shop', url }] } });
   await signIn(page, app);
   await page.goto(`${app.url}/targets/shop/activity`);
   await expect(page.getByRole('table', { name: 'Clients' })).toContainText('billing');
+  await app.api('POST', '/targets/shop/keyspace');
   await client.set('card:4111', 'a secret');
 
   await expect(page.getByRole('table', { name: 'Commands', exact: true }).getByRole('row')).toHaveText([

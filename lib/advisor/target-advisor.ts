@@ -18,6 +18,7 @@ import { EASE_WHILE_RAISED } from './findings/detect';
 import { unfilledMisses } from './findings/detectors/penetration';
 import { Examiner } from './findings/examiner';
 import type { Facts } from './findings/facts';
+import { TREND_POLLS } from './findings/trend';
 import type { FindingsReport } from './findings/types';
 import { listUnchecked } from './findings/unchecked';
 import { Settings } from './settings/settings';
@@ -40,6 +41,7 @@ export interface AdvisorDeps {
 const EVERY = { examine: 3, slowLog: 6, settings: 12, findKit: 12, commands: 60, prune: 720 };
 /** No key is hot on a quieter server, so it is not asked for the kit's counts. */
 const BUSY_LOOKUPS = 50;
+const SAMPLE_WAIT_POLLS = 60;
 const DELETES = /^(DEL|UNLINK|GETDEL|FLUSH|RENAME|MOVE|MIGRATE|HDEL$|SREM$|ZREM$)|POP/;
 
 /** The findings, settings and activity of one target. */
@@ -52,6 +54,7 @@ export class TargetAdvisor {
   private readonly hotKeys: HotKeys;
   private readonly patternOf = (key: Buffer) => this.deps.patternOf(this.target.name, key);
   private polls = 0;
+  private hasSample = false;
   private deletesPerSec: number | null = null;
 
   constructor(
@@ -80,7 +83,9 @@ export class TargetAdvisor {
     const isFirst = ++this.polls === 1 + (this.turn % EVERY.slowLog);
     const isDue = (every: number) => isFirst || (this.polls + this.turn) % every === 0;
 
-    if (isDue(EVERY.slowLog)) void this.slowLog.collect(this.freshMs);
+    // Until the first sample, every key's pattern would be stored as `*:*`.
+    const knowsPatterns = this.hasSample || this.deps.sampling === 'off' || this.polls > SAMPLE_WAIT_POLLS;
+    if (knowsPatterns && isDue(EVERY.slowLog)) void this.slowLog.collect(this.freshMs);
     if (isDue(EVERY.settings)) void this.settings.reader.read(redis.nodes(), this.freshMs);
     if (isDue(EVERY.commands)) void this.commands.refresh(redis.nodes(), this.freshMs);
     const seeksKit = this.deps.sampling !== 'off' && (state.current.lookups_per_sec ?? 0) >= BUSY_LOOKUPS;
@@ -93,6 +98,7 @@ export class TargetAdvisor {
   onSample(sample: Sample): void {
     const [primary] = this.target.redis.primaries();
     const logFactor = primary && this.settings.reader.known(primary)['lfu-log-factor'];
+    this.hasSample = true;
     this.examiner.takeSample(sample, this.patternOf);
     this.hotKeys.takeSample(sample, Number(logFactor ?? 10));
   }
@@ -180,7 +186,7 @@ export class TargetAdvisor {
     const links = this.target.redis.nodes();
     if (this.isChurning) void this.clients.report(links, this.freshMs * EVERY.settings);
     if (!unfilledMisses(facts, 0, EASE_WHILE_RAISED)) return void (this.deletesPerSec = null);
-    void this.commandReport('1m').then(({ commands, spanMs, problem }) => {
+    void this.commands.report(links, this.freshMs * TREND_POLLS, this.freshMs).then(({ commands, spanMs, problem }) => {
       const deletes = commands.filter(({ command }) => DELETES.test(command));
       this.deletesPerSec =
         problem || spanMs === null ? null : deletes.reduce((sum, row) => sum + row.callsPerSec, 0);

@@ -25,6 +25,7 @@ test("commands are exactly the application's, while Cachescope samples and reads
   const { url, client } = await started(startServer());
   for (let i = 0; i < 50; i++) await client.set(`user:${i}`, 'x');
   const { get, calls, runtime, nextPolls } = await watch(url);
+  await runtime.collector.get('t').redis.nodes()[0]!.probe();
   await get('commands');
   for (let i = 0; i < 20; i++) await (i < 7 ? client.type('user:1') : client.get('user:1'));
   await Promise.all([runtime.keyspace.sample('t'), get('clients'), get('slow'), get('hot-keys')]);
@@ -44,7 +45,9 @@ test('slow commands outlive the buffer and a restart, once each, and no argument
     startServer({ 'slowlog-log-slower-than': 0, 'slowlog-max-len': 10_000 }),
   );
   await client.client('SETNAME', 'billing');
+  await client.pipeline(Array.from({ length: 50 }, (_, i) => ['setnx', `card:${i}`, 'x'])).exec();
   const first = await watch(url);
+  await first.runtime.keyspace.sample('t');
   const setsIn = async (get: typeof first.get) =>
     (await get('slow')).groups.find(({ command }: SlowGroup) => command === 'SET');
   for (let i = 0; i < 3; i++) await client.set(`card:${4111 + i}`, 'secret-value');
@@ -69,9 +72,10 @@ test('slow commands outlive the buffer and a restart, once each, and no argument
     expect(fs.readFileSync(path.join(first.dataDir, file), 'latin1')).not.toMatch(
       /secret-(key|value)|card:4111|hunter2/,
     );
-  await client.set('card:5000', 'x');
   const second = await watch(url, first.dataDir);
-  expect(await setsIn(second.get)).toMatchObject({ count: 4 });
+  await second.runtime.keyspace.sample('t');
+  await client.set('card:5000', 'x');
+  await expect.poll(() => setsIn(second.get)).toMatchObject({ count: 4 });
   await client.slowlog('RESET');
   await client.set('card:5001', 'x');
   await expect.poll(() => setsIn(second.get)).toMatchObject({ count: 5 });

@@ -3,7 +3,7 @@ import type { Info } from '@/lib/redis/info';
 import type { Rates } from './facts';
 
 /** A minute at the default poll. A median over these ignores a burst of under half as long. */
-const POLLS = 12;
+export const TREND_POLLS = 12;
 const LEAST_POLLS = 6;
 
 type Beat = Omit<Rates, 'spanMs'> & { ms: number };
@@ -54,7 +54,7 @@ export class Trend {
       oomErrors: current.oom_errors_per_sec ?? 0,
       delayedFsyncs: Math.max(0, rise('delayedFsyncs') ?? 0),
     });
-    if (this.beats.length > POLLS) this.beats.shift();
+    if (this.beats.length > TREND_POLLS) this.beats.shift();
   }
 
   rates(): Rates | null {
