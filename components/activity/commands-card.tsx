@@ -57,7 +57,9 @@ export function CommandsCard({ node }: { node: string | null }) {
     <Card
       title="Commands"
       description={`${span} Cachescope's own. A script's time includes its commands.`}
-      actions={<Segmented<string> label="Window of commands" value={window} onChange={setWindow} options={WINDOWS} />}
+      actions={
+        <Segmented<string> label="Window of commands" value={window} onChange={setWindow} options={WINDOWS} />
+      }
       flush
     >
       <Loaded query={query} what="the commands">

@@ -136,7 +136,12 @@ export function HotKeysCard({ node }: { node: string | null }) {
       actions={
         <>
           {list && lists.length > 1 && (
-            <Segmented<HotKeySource> label="Source of hot keys" value={list.source} onChange={choose} options={options} />
+            <Segmented<HotKeySource>
+              label="Source of hot keys"
+              value={list.source}
+              onChange={choose}
+              options={options}
+            />
           )}
           {isAdmin && canCapture && (
             <Button icon={Radar} pending={capture.pending} onClick={() => void capture.run()}>

@@ -142,7 +142,9 @@ export function SlowCard({ node }: { node: string | null }) {
     <Card
       title="Slow commands"
       description={describe(query.data)}
-      actions={<Segmented<string> label="Range of slow commands" value={last} onChange={setLast} options={RANGES} />}
+      actions={
+        <Segmented<string> label="Range of slow commands" value={last} onChange={setLast} options={RANGES} />
+      }
       flush
     >
       <Loaded query={query} what="the slow commands">

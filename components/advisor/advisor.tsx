@@ -1,6 +1,7 @@
 'use client';
 
 import { useState } from 'react';
+import { SizeForecast } from '@/components/sizing/size-forecast';
 import { useTargetName } from '@/components/ui/use-target';
 import type { SettingChange } from '@/lib/advisor/settings/types';
 import { ChangeDialog } from './change-dialog';
@@ -14,6 +15,7 @@ export function Advisor() {
   return (
     <div className="space-y-4">
       <FindingsCard onChange={setChange} />
+      <SizeForecast />
       <SettingsCards target={target} onChange={setChange} />
       {change && <ChangeDialog target={target} change={change} onClose={() => setChange(null)} />}
     </div>

@@ -186,10 +186,12 @@ export class TargetAdvisor {
     const links = this.target.redis.nodes();
     if (this.isChurning) void this.clients.report(links, this.freshMs * EVERY.settings);
     if (!unfilledMisses(facts, 0, EASE_WHILE_RAISED)) return void (this.deletesPerSec = null);
-    void this.commands.report(links, this.freshMs * TREND_POLLS, this.freshMs).then(({ commands, spanMs, problem }) => {
-      const deletes = commands.filter(({ command }) => DELETES.test(command));
-      this.deletesPerSec =
-        problem || spanMs === null ? null : deletes.reduce((sum, row) => sum + row.callsPerSec, 0);
-    });
+    void this.commands
+      .report(links, this.freshMs * TREND_POLLS, this.freshMs)
+      .then(({ commands, spanMs, problem }) => {
+        const deletes = commands.filter(({ command }) => DELETES.test(command));
+        this.deletesPerSec =
+          problem || spanMs === null ? null : deletes.reduce((sum, row) => sum + row.callsPerSec, 0);
+      });
   }
 }

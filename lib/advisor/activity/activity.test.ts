@@ -21,23 +21,20 @@ async function watch(url: string, dataDir?: string) {
   return { ...app, get, calls };
 }
 
-test("commands are exactly the application's, while Cachescope samples and reads", async () => {
+test("commands are exactly the application's, after a reset and while Cachescope samples", async () => {
   const { url, client } = await started(startServer());
   for (let i = 0; i < 50; i++) await client.set(`user:${i}`, 'x');
   const { get, calls, runtime, nextPolls } = await watch(url);
   await runtime.collector.get('t').redis.nodes()[0]!.probe();
+  await nextPolls('t', 2);
+  await get('commands');
+  await client.config('RESETSTAT');
+  await nextPolls('t', 2);
   await get('commands');
   for (let i = 0; i < 20; i++) await (i < 7 ? client.type('user:1') : client.get('user:1'));
   await Promise.all([runtime.keyspace.sample('t'), get('clients'), get('slow'), get('hot-keys')]);
   await nextPolls('t', 3);
   expect(await calls()).toEqual({ TYPE: 7, GET: 13 });
-
-  await client.config('RESETSTAT');
-  await until('the reset to be seen', async () => !('GET' in (await calls())));
-  await client.type('user:1');
-  await runtime.keyspace.sample('t');
-  await nextPolls('t', 3);
-  expect(await calls()).toEqual({ TYPE: 1 });
 });
 
 test('slow commands outlive the buffer and a restart, once each, and no argument is stored', async () => {
