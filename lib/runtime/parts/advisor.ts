@@ -14,13 +14,13 @@ export function create(
     sizing: ReturnType<typeof sizingPart.create>;
   },
 ) {
-  const { collector, store, audit, markers, config, keyspace } = deps;
+  const { collector, store, audit, markers, config, keyspace, feeds } = deps;
   const advisor = createAdvisor(collector, {
     ...{ db: store.db, audit, markers },
     kitFeed: { key: READS_KEY, windowMs: READS_WINDOW_MS, total: READS_TOTAL },
     sampling: config.sampling.every,
     patternOf: (target, key) => keyspace.patternOf(target, key),
-    families: () => [],
+    families: (target) => feeds.status(target),
     vitals: () => null,
   });
   keyspace.on('sample', (target, sample) => advisor.find(target)?.onSample(sample));
