@@ -25,6 +25,7 @@ export interface Study {
   /** The server's LRU clock at the start and end of the last sample. */
   firstTick: number;
   tick: number;
+  /** The usual time between samples. */
   intervalMs: number | null;
   /** Running sums of the panel's bytes on the server, and of the server's bytes in keys. */
   panelBytes: number;
@@ -133,6 +134,7 @@ function runModels(study: Study, comparison: Comparison): void {
     uses,
     ticks,
     weights,
+    scale,
     onlyVolatile,
     evictionSamples,
   };
@@ -155,6 +157,7 @@ function addCounters(tally: Tally, before: Study['last'], after: Observation): b
   const { sums } = tally;
   sums.samples = 1;
   sums.seconds = (after.at - before.at) / 1000;
+  sums.squaredSeconds = sums.seconds ** 2;
   sums.keys = to.keys;
   sums.hits = to.hits - from.hits;
   sums.misses = to.misses - from.misses;
@@ -199,7 +202,8 @@ export function learn(study: Study | null, observation: Observation): Study {
 
   const intervalMs = observation.at - last.at;
   const isGap = intervalMs > 5 * (study.intervalMs ?? Infinity);
-  study.intervalMs = intervalMs;
+  // A sample on demand shortens one interval, which must not make the next look like a gap.
+  study.intervalMs = Math.max(intervalMs, KEPT * (study.intervalMs ?? 0));
   study.last = latest;
   if (last.limitBytes !== latest.limitBytes || last.onlyVolatile !== latest.onlyVolatile) {
     Object.assign(study, { since: observation.at, buckets: [], recent: emptyTally() });

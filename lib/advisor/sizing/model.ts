@@ -26,6 +26,8 @@ export interface Interval {
   ticks: Int32Array;
   /** What each note takes. */
   weights: Float32Array;
+  /** The node's keys for each of the panel's. */
+  scale: number;
   onlyVolatile: boolean;
   evictionSamples: number;
 }
@@ -45,7 +47,7 @@ export class Model {
   private readonly candidates: number[] = [];
   private readonly isListed: Uint8Array;
   /** Most idle last. */
-  private pool: { row: number; idle: number }[] = [];
+  private readonly pool: { row: number; idle: number; usedAt: number }[] = [];
 
   constructor(
     private readonly panel: Panel,
@@ -119,7 +121,9 @@ export class Model {
       for (let i = 0; i < this.interval.evictionSamples; i++) this.offerCandidate(tick);
       const victim = this.pool.pop();
       if (!victim) return (this.fits = false);
-      if (!this.canEvict(victim.row)) continue;
+      // Redis evicts a key even if it was used while in the pool, but its wait there is shorter than the model's.
+      const isSpared = this.ticks[victim.row] !== victim.usedAt && this.random() * this.interval.scale > 1;
+      if (isSpared || !this.canEvict(victim.row)) continue;
       this.release(victim.row);
       this.evictions++;
     }
@@ -136,7 +140,7 @@ export class Model {
         let place = 0;
         while (place < pool.length && pool[place]!.idle < idle) place++;
         if (place === 0 && pool.length === POOL_SIZE) return;
-        pool.splice(place, 0, { row, idle });
+        pool.splice(place, 0, { row, idle, usedAt: this.ticks[row]! });
         if (pool.length > POOL_SIZE) pool.shift();
         return;
       }

@@ -116,7 +116,7 @@ export function forecastNode({ buckets, recent, since, last, panel }: Study): No
     from: buckets[0]?.from ?? last.at,
     at: last.at,
     samples,
-    intervalSeconds: recent.sums.seconds / (recent.sums.samples || 1),
+    intervalSeconds: recent.sums.squaredSeconds / (recent.sums.seconds || 1),
     limitBytes: last.limitBytes,
     lookups: hits + misses,
     lookupsPerSec: (hits + misses) / (seconds || 1),

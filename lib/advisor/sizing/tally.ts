@@ -10,6 +10,8 @@ export function emptyTally() {
     sums: {
       samples: 0,
       seconds: 0,
+      /** Over `seconds`, the length of the interval that a typical moment falls in. */
+      squaredSeconds: 0,
       hits: 0,
       misses: 0,
       evictions: 0,
