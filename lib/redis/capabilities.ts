@@ -13,8 +13,10 @@ export interface Prober {
 
 // Sampling reads keys that it has not declared, which some servers refuse although they run scripts.
 const SCRIPT_PROBE = defineScript(`
+count('SCAN', 1)
 local key = redis.pcall('SCAN', '0', 'COUNT', '20')[2]
 if key and key[1] then
+  count('TYPE', 1)
   local reply = redis.pcall('TYPE', key[1])
   if reply.err and string.find(reply.err, 'undeclared') then error(reply) end
 end
