@@ -55,7 +55,7 @@ it('says why memory cannot be judged, then fires with the change that caused it,
     threshold: 80,
     severity: 'warning',
     summary: expect.stringContaining('allkeys-lru evicts'),
-    evidence: [expect.stringContaining('maxmemory')],
+    evidence: expect.arrayContaining([expect.stringContaining('maxmemory')]),
     url: expect.stringMatching(/^https:\/\/scope.example\/targets\/shop\?from=/),
   });
   const [alert] = (await app.api('GET', '/alerts')).body.alerts;
@@ -75,6 +75,38 @@ it('says why memory cannot be judged, then fires with the change that caused it,
   expect(marked.map(({ text }) => text)).toEqual(['memory-high fired', 'memory-high resolved']);
   const rule = encodeURIComponent(JSON.stringify(MEMORY_HIGH));
   expect((await app.api('GET', `/targets/shop/backtest?rule=${rule}`)).body).toMatchObject({ count: 1 });
+});
+
+it('keeps the pattern that grew, the busiest client and a slow command, and lets no key name or value out', async () => {
+  await start({ rules: [{ name: 'many-keys', metric: 'keys', above: 1000 }] });
+  const { client } = server;
+  const carts = (from: number, to: number) =>
+    client.mset(
+      Object.fromEntries(
+        Array.from({ length: to - from }, (_, i) => [`cart:${770_000 + from + i}`, 'PRIVATE'.repeat(50)]),
+      ),
+    );
+  await client.client('SETNAME', 'checkout');
+  await carts(0, 100);
+  await app.runtime.keyspace.sample('shop');
+  await carts(100, 990);
+  await client.config('SET', 'slowlog-log-slower-than', 0);
+  await client.set('PRIVATEname', 'PRIVATE'.repeat(100_000));
+  await client.config('SET', 'slowlog-log-slower-than', 10_000_000);
+  await app.runtime.keyspace.sample('shop');
+  await carts(990, 1010);
+
+  expect((await notice('firing', 'many-keys')).evidence).toContainEqual(
+    expect.stringMatching(/^cart:\* grew by about .* 890 keys/),
+  );
+  const kept = await until('all the evidence', async () => {
+    const text = JSON.stringify((await app.api('GET', '/alerts/history')).body);
+    return text.includes('"slow"') && text.includes('"clients"') && text;
+  });
+  const scrape = (await app.api('GET', '/metrics')).body;
+  expect(kept).toContain('checkout');
+  expect(scrape).toContain('cachescope_pattern_keys{target="shop",pattern="cart:*"} 990');
+  expect(kept + scrape + hook.requests[0]!.body).not.toMatch(/PRIVATE|cart:77/);
 });
 
 it('the defaults see writes at risk, refused writes and rejected connections', async () => {

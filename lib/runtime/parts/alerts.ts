@@ -1,7 +1,7 @@
 import { alertingSchemas, createAlerting } from '@/lib/alerts/alerting';
 import { backtest } from '@/lib/alerts/backtest';
 import { bindRule } from '@/lib/alerts/bind';
-import { changeLines, EVIDENCE_WINDOW_MS } from '@/lib/alerts/evidence-lines';
+import { changeLines, EVIDENCE_WINDOW_MS, growthLines } from '@/lib/alerts/evidence-lines';
 import type { Rule } from '@/lib/config/rule-schema';
 import { expose } from '@/lib/prometheus/expose';
 import type { Core } from '../core';
@@ -16,7 +16,8 @@ export function create(
     advisor: ReturnType<typeof advisorPart.create>;
   },
 ) {
-  const { store, audit, log, config, publicUrl, timers, collector, history, markers } = deps;
+  const { store, audit, log, config, publicUrl, timers, collector, history, markers, keyspace, advisor } =
+    deps;
   const alerting = createAlerting({
     ...{ store, audit, log, publicUrl, timers },
     rules: config.rules,
@@ -25,6 +26,9 @@ export function create(
     mark: (target, marker) => markers.add(target, marker),
     evidence: {
       change: (target, now) => changeLines(markers.list(target, now - EVIDENCE_WINDOW_MS, now), now),
+      patterns: (target, now) => growthLines(keyspace.growth(target, EVIDENCE_WINDOW_MS), now),
+      clients: (target) => advisor.clientLines(target),
+      slow: (target, now) => advisor.slowLines(target, EVIDENCE_WINDOW_MS, now),
     },
   });
   collector.on('poll', alerting.evaluate);
@@ -46,7 +50,7 @@ export function create(
     scrape: () =>
       expose({
         targets: collector.all().map(({ state }) => state),
-        patternSizes: () => null,
+        patternSizes: keyspace.sizes,
         alerts: alerting.reports.overview(Date.now()),
         receivers: alerting.receivers.list(),
         attempts: alerting.attempts,
