@@ -12,7 +12,7 @@ import { until } from '@/lib/testing/until';
 import { args, percentile, report, residentMb, timeMs } from './harness';
 
 const MEMBERS = Number(args[0] ?? 1_000_000);
-const ROUNDS = 5;
+const ROUNDS = 3;
 const TARGET = { atMost: 300 };
 const ADD: Record<string, string> = {
   hash: `'HSET', KEYS[1], 'field:' .. i, 'value ' .. i`,
@@ -48,6 +48,11 @@ async function median(measure: () => Promise<number>): Promise<number> {
   return percentile(times, 0.5);
 }
 
+async function longestHoldMs(): Promise<number> {
+  const calls = (await client.slowlog('GET', 100_000)) as [id: number, at: number, micros: number][];
+  return Math.max(...calls.map(([, , micros]) => micros)) / 1000;
+}
+
 /** From a click on the key to the frame after its value is drawn. A request for consent is clicked at once. */
 async function clickMs(page: Page, name: string): Promise<number> {
   // Loading the page anew leaves nothing in its cache.
@@ -76,12 +81,11 @@ try {
     const open = () => timeMs(async () => [await app.api('GET', keys.path(name)), await keys.page(name)]);
     report(`${name}: facts and first page through the API`, await median(open), 'ms', TARGET);
   }
-  const calls = (await client.slowlog('GET', 100_000)) as [id: number, at: number, micros: number][];
-  report(
-    'Longest that one of these calls held the server',
-    Math.max(...calls.map((call) => call[2])) / 1000,
-    'ms',
-  );
+  report('Longest that one of these calls held the server', await longestHoldMs(), 'ms');
+  await client.hset('giant', 'field', Buffer.alloc(20 * 1024 * 1024, 'x'));
+  await client.slowlog('RESET');
+  await keys.page('giant');
+  report('Longest hold while cutting one 20 MB field', await longestHoldMs(), 'ms');
   await client.config('SET', 'slowlog-log-slower-than', 10_000);
 
   const page = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${ADMIN_TOKEN}` } });

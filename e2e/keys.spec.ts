@@ -82,6 +82,8 @@ test('an admin finds, reads, changes and deletes keys, and the audit log shows i
     await expect(value(page)).toContainText('"id": 9007199254740993');
     await page.getByRole('radio', { name: 'Hex' }).check();
     await expect(value(page)).toContainText('7b 22 69 64');
+    await button(page, 'Close the key').click();
+    await expect(keyList(page).getByRole('link', { name: 'doc:json' })).toBeFocused();
     await open(page, 'doc:gzip');
     await expect(value(page)).toHaveText('<b>unpacked</b>');
     await open(page, 'doc:java');

@@ -69,7 +69,7 @@ function columnsOf(type: string, onOpen: Open): Column<ValueItem>[] {
   const narrow = (header: string, read: (item: ValueItem) => string | number | undefined) => ({
     header,
     cell: (item: ValueItem) => <span className="font-mono text-xs leading-6 text-muted">{read(item)}</span>,
-    className: 'py-1! align-top whitespace-nowrap',
+    className: 'py-1! [td&]:align-top whitespace-nowrap',
   });
   const value = ({ value: content }: ValueItem) => <Preview content={content} onOpen={onOpen} />;
   const field = ({ field: content }: ValueItem) => <Preview content={content} onOpen={onOpen} />;

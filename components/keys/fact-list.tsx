@@ -24,7 +24,7 @@ export function FactList({ facts }: { facts: KeyFacts }) {
   const { type, bytes, frequency } = facts;
   const isLrm = nodes.find(({ address }) => address === facts.node)?.policy?.endsWith('-lrm');
   return (
-    <dl className="grid grid-cols-[repeat(auto-fit,minmax(5.5rem,1fr))] gap-x-3 gap-y-3 rounded-lg bg-subtle px-3 py-2.5">
+    <dl className="flex flex-wrap gap-x-7 gap-y-3 rounded-lg bg-subtle px-3 py-2.5">
       <Fact label="Type">{typeLabel(type)}</Fact>
       <Fact label="Encoding">{facts.encoding ?? '–'}</Fact>
       <Fact

@@ -3,10 +3,11 @@
 import { ListOrdered, Timer, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import { useState } from 'react';
+import { feedPage } from '@/components/feeds/paths';
 import { Button, buttonClass } from '@/components/ui/button';
 import { useConfirm } from '@/components/ui/confirm';
 import { ErrorNotice } from '@/components/ui/notice';
-import { targetApi, targetPage } from '@/components/ui/paths';
+import { targetApi } from '@/components/ui/paths';
 import { useAction } from '@/components/ui/use-action';
 import { refresh } from '@/components/ui/use-api';
 import { useTarget } from '@/components/ui/use-target';
@@ -48,11 +49,7 @@ export function KeyActions({ facts, onDeleted }: { facts: KeyFacts; onDeleted():
           Delete
         </Button>
         {facts.type === 'zset' && (
-          <Link
-            prefetch={false}
-            href={`${targetPage(target, '/feeds/feed', { db: facts.db })}&id=${facts.id}`}
-            className={buttonClass({ size: 'sm' })}
-          >
+          <Link prefetch={false} href={feedPage(target, facts)} className={buttonClass({ size: 'sm' })}>
             <ListOrdered aria-hidden size={14} />
             Open as a feed
           </Link>

@@ -45,6 +45,11 @@ export function KeyList({ view, params, onOffset }: KeyListProps) {
   const tabStop = rows.some(({ index }) => index === active) ? active : virtual.range?.startIndex;
 
   useEffect(() => onOffset(offset), [offset, onOffset]);
+  // Closing the inspector removes the button that had the focus, so the list takes it back.
+  const hasSelection = params.selected !== null;
+  useEffect(() => {
+    if (hasSelection) return () => void (wantsFocus.current = document.activeElement === document.body);
+  }, [hasSelection]);
   useEffect(() => {
     const link = scroller.current?.querySelector<HTMLElement>(`[aria-rowindex="${active + 2}"] a`);
     if (!wantsFocus.current || !link) return;

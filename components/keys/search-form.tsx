@@ -39,12 +39,13 @@ export function SearchForm({ filter, onSearch, className }: SearchFormProps) {
       )}
       <SearchInput
         label="Key name, prefix or glob"
-        className="min-w-0 flex-1 basis-72"
+        className="min-w-0 flex-1 basis-full sm:basis-72"
         value={draft.text}
         onChange={(event) => setDraft({ ...draft, text: event.target.value })}
       />
       <Select
         aria-label="Match"
+        className="max-sm:flex-1"
         value={filter.match ?? ''}
         onChange={(event) => search({ match: (event.target.value || null) as MatchMode | null })}
       >
@@ -55,6 +56,7 @@ export function SearchForm({ filter, onSearch, className }: SearchFormProps) {
       </Select>
       <Select
         aria-label="Type"
+        className="max-sm:flex-1"
         value={filter.type ?? ''}
         onChange={(event) => search({ type: event.target.value || null })}
       >
@@ -65,7 +67,7 @@ export function SearchForm({ filter, onSearch, className }: SearchFormProps) {
           </option>
         ))}
       </Select>
-      <Button type="submit" variant="primary">
+      <Button type="submit" variant="primary" className="max-sm:px-2.5">
         Search
       </Button>
       <Help about="searching">

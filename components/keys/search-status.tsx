@@ -39,9 +39,9 @@ function describeState({ state, percent, startedAt, skewMs }: SearchWindow) {
   if (state === 'cancelled') return `Cancelled${scanned}`;
   if (state !== 'done') return `Stopped${scanned}`;
   return (
-    <>
+    <span className="whitespace-nowrap">
       As of <Time at={startedAt + skewMs} seconds />
-    </>
+    </span>
   );
 }
 

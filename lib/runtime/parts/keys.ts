@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import type { Actor } from '@/lib/auth/types';
-import { JobRunner } from '@/lib/jobs/runner';
 import { KeyChanges } from '@/lib/keyspace/browse/change-key';
 import { readFacts } from '@/lib/keyspace/browse/read-facts';
 import { readValue, type ValueQuery } from '@/lib/keyspace/browse/read-value';
@@ -20,16 +19,17 @@ const SWEEP_MS = 5000;
 const addressOf = ({ redis }: WatchedTarget, { id, db = redis.db }: KeyQuery) => ({ key: keyFromId(id), db });
 
 export function create(deps: Core & { keyspace: ReturnType<typeof keyspacePart.create> }) {
-  const { store, audit, collector, timers } = deps;
-  const searches = new Searches(new JobRunner());
+  const { store, audit, collector, timers, keyspace } = deps;
+  const searches = new Searches(keyspace.jobs);
   const changes = new KeyChanges(store, audit);
   collector.on('removed', (name) => searches.forget(name));
   timers.every('Dropping unread searches', SWEEP_MS, () => searches.sweep(Date.now()));
 
   return {
     searches,
-    search({ redis }: WatchedTarget, terms: z.output<typeof searchBody>) {
-      return searches.start(redis, planSearch(terms), terms.db ?? redis.db);
+    search({ name, redis }: WatchedTarget, terms: z.output<typeof searchBody>) {
+      const listed = keyspace.report(name)?.patterns.map(({ pattern }) => pattern);
+      return searches.start(redis, planSearch(terms, listed), terms.db ?? redis.db);
     },
     facts: (target: WatchedTarget, key: KeyQuery) => readFacts(target.redis, addressOf(target, key)),
     value: (target: WatchedTarget, query: KeyQuery & ValueQuery) =>
