@@ -81,7 +81,7 @@ test("a cluster shows its imbalance, each node's charts and partial totals", asy
     await page.goto(`${app.url}/targets/shop`);
 
     const nodes = page.getByRole('region', { name: 'Nodes' });
-    const keys = page.getByRole('group', { name: 'Keys' }).getByRole('paragraph').last();
+    const keys = page.getByRole('group', { name: 'Keys', exact: true }).getByRole('paragraph').last();
     await expect(nodes).toContainText('Keys 3.0× the mean');
     await expect(keys).toHaveText('90');
     await nodes.getByRole('button', { name: light.address }).click();

@@ -8,6 +8,7 @@ const MB = 1024 ** 2;
 it('gives round values in the unit of the axis', () => {
   expect(valueTicks(100, 'percent')).toEqual([0, 25, 50, 75, 100]);
   expect(valueTicks(24 * MB, 'bytes')).toEqual([0, 10 * MB, 20 * MB, 30 * MB]);
+  expect(valueTicks(30 * 86_400, 'seconds')).toEqual([0, 10, 20, 30].map((days) => days * 86_400));
   expect(valueTicks(2, 'count')).toEqual([0, 1, 2]);
   expect(valueTicks(0, 'count')).toEqual([0, 1]);
 });

@@ -41,14 +41,22 @@ export function timeTicks(from: number, to: number, most: number) {
   return { ticks, format };
 }
 
-/** Round values from 0 to at least `highest`: in powers of 1,024 for bytes, whole for counts. */
+const BYTE_SCALES = [1, 2, 3, 4].map((power) => 1024 ** power);
+/** Units whose round values are not powers of ten. */
+const SCALES: Partial<Record<Unit, number[]>> = {
+  bytes: BYTE_SCALES,
+  bytes_per_sec: BYTE_SCALES,
+  seconds: [60, 3600, 86_400],
+};
+
+/** Round values from 0 to at least `highest`. */
 export function valueTicks(highest: number, unit: Unit): number[] {
   if (unit === 'flag') return [0, 1];
   // Percentages are shown to a tenth, so a smaller axis would repeat its labels.
   const top = Math.max(highest || 1, unit === 'percent' ? 1 : 0);
-  const isBytes = unit === 'bytes' || unit === 'bytes_per_sec';
-  const scale = isBytes ? 1024 ** Math.max(0, Math.floor(Math.log2(top) / 10)) : 1;
-  const least = Math.max(top / scale / 4, unit === 'count' || (isBytes && scale === 1) ? 1 : 0);
+  const scale = SCALES[unit]?.findLast((size) => size <= top) ?? 1;
+  const isWhole = unit === 'count' || (unit in SCALES && scale === 1);
+  const least = Math.max(top / scale / 4, isWhole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(least));
   const factors = power >= 10 ? [1, 2, 2.5, 5] : [1, 2, 5];
   const step = (factors.find((factor) => factor * power >= least) ?? 10) * power * scale;

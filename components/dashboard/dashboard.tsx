@@ -1,6 +1,7 @@
 'use client';
 
 import { Fragment, useCallback } from 'react';
+import { Headline } from '@/components/advisor/headline';
 import { TargetAlerts } from '@/components/alerts/target-alerts';
 import { useThresholds } from '@/components/alerts/use-alerts';
 import { SharedCursor } from '@/components/charts/cursor';
@@ -33,6 +34,7 @@ export function Dashboard() {
   return (
     <div className="space-y-3">
       <TroubleLine lastHour={lastHour} />
+      <Headline target={name} />
       <TargetAlerts target={name} />
       {node !== null && (
         <p className="text-[13px] text-muted">

@@ -63,22 +63,23 @@ const LAID_OUT: Section[] = [
     ],
   },
   {
-    title: 'Clients',
+    title: 'Clients and load',
     panels: [
       panel(3, ['connected_clients', 'blocked_clients'], { title: 'Connected clients' }),
       panel(3, ['connections_per_sec', 'rejected_connections_per_sec']),
       panel(3, ['clients_percent']),
+      panel(2, ['cpu_percent']),
+      panel(2, ['round_trip_ms']),
     ],
   },
   {
-    title: 'Server',
+    title: 'Memory in detail',
     panels: [
       panel(0, ['memory_percent'], { title: 'Share of the limit', ...NO_LIMIT }),
+      panel(1, ['seconds_until_full']),
       panel(0, ['used_memory_rss', 'fragmentation_bytes']),
       panel(0, ['fragmentation_ratio']),
       panel(4, ['unevictable_percent']),
-      panel(2, ['cpu_percent']),
-      panel(2, ['round_trip_ms']),
     ],
   },
   {

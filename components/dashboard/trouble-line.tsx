@@ -1,5 +1,6 @@
 'use client';
 
+import { useFindings } from '@/components/advisor/use-findings';
 import { useAlerts } from '@/components/alerts/use-alerts';
 import { Notice } from '@/components/ui/notice';
 import { useTarget } from '@/components/ui/use-target';
@@ -10,10 +11,11 @@ import { describeTrouble } from './trouble';
 export function TroubleLine({ lastHour }: { lastHour: Trend | undefined }) {
   const target = useTarget();
   const isFiring = useAlerts(target.name).data?.alerts.some(({ state }) => state === 'firing');
+  const hasFinding = useFindings(target.name).data?.findings.some(({ severity }) => severity !== 'info');
   const { tone, text } = describeTrouble(target, lastHour, Date.now());
   return (
     <section aria-label="Health">
-      <Notice tone={tone === 'ok' && isFiring ? 'neutral' : tone} title={text}>
+      <Notice tone={tone === 'ok' && (isFiring || hasFinding) ? 'neutral' : tone} title={text}>
         {target.partial && target.status !== 'down' && 'The totals are partial: they leave out a node.'}
       </Notice>
     </section>

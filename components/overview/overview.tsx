@@ -2,6 +2,7 @@
 
 import { Database, Plus } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
+import { useWorstFindings } from '@/components/advisor/use-findings';
 import { useAlerts } from '@/components/alerts/use-alerts';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
@@ -33,7 +34,7 @@ export function Overview() {
   const query = useTargetList();
   const [isAdding, setAdding] = useState(false);
   const firing = useAlerts().data?.alerts.filter(({ state }) => state === 'firing') ?? [];
-  const rows = rank(query.data?.targets ?? [], firing, Date.now());
+  const rows = rank(query.data?.targets ?? [], firing, useWorstFindings(), Date.now());
   const add = isAdmin && (
     <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
       Add target

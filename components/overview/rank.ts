@@ -1,30 +1,41 @@
 import { describeTrouble } from '@/components/dashboard/trouble';
+import type { WorstFinding } from '@/lib/advisor/findings/types';
 import type { AlertView } from '@/lib/alerts/types';
 import type { MetricName } from '@/lib/metrics/catalogue';
 import type { ListedTarget } from './use-target-list';
 
 type Firing = Pick<AlertView, 'rule' | 'target' | 'severity'>;
 
+type Finding = Pick<WorstFinding, 'severity' | 'summary' | 'count'>;
+
 export interface Ranked {
   target: ListedTarget;
   firing: Firing[];
+  finding: Finding | undefined;
   /** 0 is no trouble. */
   urgency: number;
 }
 
 const URGENCY = { down: 3, bad: 2, warn: 1 };
 
-export function rank(targets: ListedTarget[], alerts: Firing[], now: number): Ranked[] {
+export function rank(
+  targets: ListedTarget[],
+  alerts: Firing[],
+  findings: Map<string, Finding>,
+  now: number,
+): Ranked[] {
   const byTarget = new Map<string, Firing[]>();
   for (const alert of alerts) byTarget.set(alert.target, [...(byTarget.get(alert.target) ?? []), alert]);
   return targets.map((target) => {
     const firing = byTarget.get(target.name) ?? [];
     const { tone } = describeTrouble(target, undefined, now);
+    const finding = findings.get(target.name);
+    const severities = [finding?.severity, ...firing.map(({ severity }) => severity)];
     let urgency = 0;
-    if (tone === 'warn' || firing.length > 0) urgency = URGENCY.warn;
-    if (tone === 'bad' || firing.some(({ severity }) => severity === 'critical')) urgency = URGENCY.bad;
+    if (tone === 'warn' || firing.length > 0 || severities.includes('warning')) urgency = URGENCY.warn;
+    if (tone === 'bad' || severities.includes('critical')) urgency = URGENCY.bad;
     if (target.status === 'down') urgency = URGENCY.down;
-    return { target, firing, urgency };
+    return { target, firing, finding, urgency };
   });
 }
 

@@ -1,8 +1,9 @@
 'use client';
 
 import clsx from 'clsx';
-import { Bell } from 'lucide-react';
+import { Bell, Lightbulb } from 'lucide-react';
 import Link from 'next/link';
+import { SEVERITIES } from '@/components/advisor/labels';
 import { Sparkline } from '@/components/charts/sparkline';
 import { chartColor } from '@/components/charts/style';
 import { useOnScreen } from '@/components/charts/use-on-screen';
@@ -18,9 +19,8 @@ import { formatValue } from '@/lib/support/format';
 import type { Ranked } from './rank';
 
 const SPARKLINE_POINTS = 120;
-const SEVERITY_TONES = { critical: 'bad', warning: 'warn', info: 'info' } as const;
 
-export function TargetRow({ target, firing }: Ranked) {
+export function TargetRow({ target, firing, finding }: Ranked) {
   const [ref, isOnScreen] = useOnScreen();
   const figures: [MetricName, color: number][] = [
     [target.current.memory_percent == null ? 'used_memory' : 'memory_percent', 0],
@@ -54,7 +54,7 @@ export function TargetRow({ target, firing }: Ranked) {
           </Link>
           <StatusBadge status={target.status} />
           {firing.map(({ rule, severity }) => (
-            <Badge key={rule} icon={Bell} tone={SEVERITY_TONES[severity]}>
+            <Badge key={rule} icon={Bell} tone={SEVERITIES[severity].tone}>
               {rule}
             </Badge>
           ))}
@@ -69,6 +69,20 @@ export function TargetRow({ target, firing }: Ranked) {
         >
           {text}
         </p>
+        {finding && (
+          <p className="flex gap-1.5 text-[13px] wrap-anywhere">
+            <Lightbulb
+              role="img"
+              aria-label={`Finding: ${SEVERITIES[finding.severity].label}`}
+              size={14}
+              className={clsx('mt-0.5 shrink-0', TONES[SEVERITIES[finding.severity].tone].text)}
+            />
+            <span>
+              {finding.summary}
+              {finding.count > 1 && <span className="text-muted"> (and {finding.count - 1} more)</span>}
+            </span>
+          </p>
+        )}
         <p className="truncate text-xs text-muted">{target.url}</p>
       </div>
       <dl className="grid grid-cols-4 gap-3 sm:gap-6">

@@ -32,7 +32,7 @@ export function Popover({ label, trigger, align = 'center', children }: PopoverP
         className={clsx(
           'floating m-auto max-h-[calc(100dvh-1rem)] w-max max-w-[calc(100vw-2rem)] p-3',
           'text-left text-sm font-normal tracking-normal whitespace-normal text-ink',
-          'supports-[position-area:bottom]:mx-0 supports-[position-area:bottom]:my-1.5',
+          'supports-[position-area:bottom]:m-1.5',
         )}
       >
         {isOpen && (typeof children === 'function' ? children(close) : children)}
