@@ -6,7 +6,7 @@ const POOL_SIZE = 16;
 /** Redis hunts for expired keys only while many of its keys are such, so this share of them lingers. */
 const STALE_SHARE = 0.08;
 /** How often in an interval expired keys give their memory back. */
-const SWEEPS = 3;
+const SWEEPS = 2;
 
 /** One use of a key between two samples. */
 export interface Use {
@@ -42,6 +42,7 @@ export class Model {
   evictions = 0;
   /** False once it has refused a key for lack of anything to evict. */
   fits = true;
+  private firstExpiry = Infinity;
   private readonly ticks: Int32Array;
   /** Rows that may be evicted. One that has left the cache stays listed until it is next drawn. */
   private readonly candidates: number[] = [];
@@ -76,7 +77,7 @@ export class Model {
         this.release(row);
         if (this.makeRoom(tick)) this.hold(row, renews ? panel.expiresAt[row]! : at + panel.ttlMs[row]!);
       }
-      this.dropExpired(until);
+      if (this.firstExpiry <= until) this.dropExpired(until);
     }
     this.makeRoom(finalTick);
   }
@@ -97,6 +98,7 @@ export class Model {
 
   private hold(row: number, until: number): void {
     this.heldUntil[row] = until;
+    this.firstExpiry = Math.min(this.firstExpiry, until);
     this.keys++;
     this.bytes += this.interval.weights[row]!;
     if (this.isListed[row] || !this.canEvict(row)) return;
