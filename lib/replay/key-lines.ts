@@ -2,8 +2,10 @@ import { readSize } from '@/lib/config/units';
 import { AppError } from '@/lib/support/errors';
 import { MAX_VALUE_BYTES, type Trace } from './trace';
 
-const FIELDS = /^(?:"((?:[^"]|"")*)"|([^\t ,;]*))(?:[\t ]*[\t ,;][\t ]*(.*))?$/s;
-const HEADER = /^"?(cache[ _-]?)?(keys?|names?|ids?|key[ _]?name)"?([\t ,;]+"?[a-z][a-z _()]*"?)?$/i;
+/** Before a tab, comma or semicolon a key may hold spaces, unless what follows one could be its size. */
+const FIELDS =
+  /^(?:"((?:[^"]|"")*)"|([^\t ,;]+(?: +[^\d\t ,;][^\t ,;]*)+(?= *[\t,;])|[^\t ,;]*))(?:[\t ]*[\t ,;][\t ]*(.*))?$/s;
+const HEADER = /^"?(cache[ _-]?)?(keys?|names?|ids?|key[ _]?name)"?([\t ,;]+"?[a-z][a-z _()]*"?)?[,;]*$/i;
 const WHOLE_LINES = 'If each line is one key, add --whole-lines.';
 
 function sizeOf(text: string): number {
@@ -33,6 +35,8 @@ export function keyLineReader(trace: Trace): (line: string) => void {
   return (line) => {
     if (/^#( |$)|^[,;\t ]+$/.test(line) || (trace.length === 0 && HEADER.test(line))) return;
     const [, quoted, plain = '', rest] = FIELDS.exec(line) ?? [];
+    if (quoted === undefined && plain === '')
+      throw new AppError('invalid', `the key is missing. ${WHOLE_LINES}`);
     const name = quoted?.replaceAll('""', '"') ?? plain;
     if (rest && !/^("")?[\t ,;]*$/.test(rest)) trace.key(name).bytes = sizeOf(rest);
     trace.add('read', name);

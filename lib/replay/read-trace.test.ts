@@ -40,6 +40,10 @@ describe('a list of keys', () => {
     expect((await read(Buffer.from('k\xff\nk\xfe\n', 'latin1'))).keys).toHaveLength(2);
   });
 
+  test('a key in a table may hold spaces', async () => {
+    expect(list(await read('key,size,\nsearch:red shoes,20,\n'))).toEqual(['read search:red shoes 20']);
+  });
+
   test('can be taken line by line, or in part', async () => {
     const trace = await read('order 66\na, b\nc\n', { wholeLines: true, limit: 2 });
     expect(list(trace)).toEqual(['read order 66', 'read a, b']);
@@ -50,6 +54,8 @@ describe('a list of keys', () => {
     ['1700000000,user:7,200\n', /line 1: expected a key and at most a size/],
     ['7,12,200\n', /line 1: .*more fields/],
     ['a 1.500\n', /whole number of bytes/],
+    [',200\n', /key is missing/],
+    ['a 1,500\n', /more fields/],
     ['a 600mb\n', /at most 512 MB/],
     [Buffer.from('a\nb\n', 'utf16le'), /UTF-16/],
     [zlib.gzipSync('a\n'.repeat(1000)).subarray(0, 25), /gzip data is cut short/],
