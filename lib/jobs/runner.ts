@@ -4,7 +4,7 @@ import { NodePacers } from './pacer';
 import type { JobContext } from './types';
 
 const MAX_RUNNING = 64;
-/** Ended jobs are kept for their results, the oldest going first. */
+/** Ended jobs of each kind are kept for their results, the oldest going first. */
 const MAX_ENDED = 50;
 
 /** Runs all long work. Jobs on one node share its pacer, so ten of them weigh on the server no more than one. */
@@ -19,7 +19,8 @@ export class JobRunner {
       throw new AppError('throttled', `${MAX_RUNNING} jobs are running already. Cancel one, or wait.`);
     if (spec.id && this.jobs.get(spec.id)?.state === 'running')
       throw new AppError('conflict', 'This job is running already.');
-    for (const { id } of ended.slice(0, -MAX_ENDED)) this.jobs.delete(id);
+    for (const { id } of ended.filter((job) => job.spec.kind === spec.kind).slice(0, -MAX_ENDED))
+      this.jobs.delete(id);
 
     const job = new Job(spec, work, this.pacers);
     this.jobs.delete(job.id);

@@ -165,6 +165,13 @@ export interface KeyspaceReport {
   notes: string[];
 }
 
+export interface LatestReport extends KeyspaceReport {
+  /** Why no newer one is coming. */
+  problem: string | null;
+  /** How far the walk has come by now; null while it rests. */
+  walkPercent: number | null;
+}
+
 export interface PatternGrowth extends PatternSize {
   keysChange: number;
   bytesChange: number | null;

@@ -1,23 +1,16 @@
 import { route } from '@/lib/http/route';
 import { reportFor } from '@/lib/keyspace/report/for-role';
+import type { LatestReport } from '@/lib/keyspace/types';
 import { AppError } from '@/lib/support/errors';
 
 export const GET = route(
   { role: 'viewer', summary: 'The latest keyspace report' },
-  ({ runtime, target, actor }) => {
-    const report = runtime.keyspace.report(target.name);
-    const problem = runtime.keyspace.whyNotSampled(target.name);
+  ({ runtime: { keyspace }, target: { name, state }, actor }): LatestReport => {
+    const report = keyspace.report(name);
+    const problem = state.status === 'down' ? state.error : keyspace.whyNotSampled(name);
     if (!report)
-      throw new AppError(
-        'not_found',
-        `There is no sample yet. ${problem ?? target.state.error ?? 'The first is on its way.'}`,
-        { sampled: false },
-      );
-    return {
-      ...reportFor(actor.role, report),
-      problem,
-      walkPercent: runtime.keyspace.walk(target.name).percent,
-    };
+      throw new AppError('not_found', problem ?? 'The first sample is on its way.', { sampled: false });
+    return { ...reportFor(actor.role, report), problem, walkPercent: keyspace.walk(name).percent };
   },
 );
 

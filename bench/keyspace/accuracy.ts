@@ -1,0 +1,58 @@
+import { targetFromUrl } from '@/lib/config/url-target';
+import { Job } from '@/lib/jobs/job';
+import { scanEverything } from '@/lib/keyspace/full-scan';
+import { takeSample } from '@/lib/keyspace/sampler/take-sample';
+import { Giants } from '@/lib/keyspace/sampler/walk';
+import type { KeyspaceReport, Range } from '@/lib/keyspace/types';
+import { RedisTarget } from '@/lib/redis/target';
+import { startServer } from '@/lib/testing/servers';
+import { report } from '../harness';
+import { writeMixed } from './data';
+
+/** Each round is a new server, and so another hash seed and another slice. */
+const ROUNDS = 12;
+/** The giants are too few to be sampled: they are what the report warns of until the walk has ended. */
+const MIN_KEYS = 100;
+
+const holds = (range: Range | null | undefined, truth: number | null) =>
+  Boolean(range && truth !== null && range.low <= truth && truth <= range.high);
+
+export async function accuracy(keys = 1_000_000): Promise<void> {
+  const held = {
+    keys: [] as boolean[],
+    'memory, before the walk': [] as boolean[],
+    'memory, after the walk': [] as boolean[],
+  };
+  const totalErrors: number[] = [];
+  let worstPoints = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const server = await startServer();
+    await writeMixed(server.client, keys, round);
+    const redis = await RedisTarget.open(targetFromUrl(server.url));
+    await new Job({ kind: 'bench', target: 't', share: 1 }, async (context) => {
+      const truth = await scanEverything(redis, context);
+      const giants = new Giants(redis);
+      const before = (await takeSample(redis, context)).report;
+      giants.adopt(truth.giants, keys);
+      const after = (await takeSample(redis, context, { giants })).report;
+      totalErrors.push(Math.abs(after.bytes! / truth.report.bytes! - 1));
+      for (const real of truth.report.patterns.filter((row) => row.keys >= MIN_KEYS)) {
+        const rowIn = ({ patterns }: KeyspaceReport) =>
+          patterns.find(({ pattern }) => pattern === real.pattern);
+        worstPoints = Math.max(worstPoints, (100 * Math.abs((rowIn(before)?.keys ?? 0) - real.keys)) / keys);
+        held.keys.push(holds(rowIn(before)?.keysRange, real.keys));
+        held['memory, before the walk'].push(holds(rowIn(before)?.bytesRange, real.bytes));
+        held['memory, after the walk'].push(holds(rowIn(after)?.bytesRange, real.bytes));
+      }
+    }).wait();
+    redis.close();
+    await server.stop();
+  }
+  report("Worst error in a pattern's share of keys", worstPoints, 'points', { atMost: 2 });
+  for (const [what, results] of Object.entries(held)) {
+    // Of so few ranges, a true 95% often shows as 90%.
+    const percent = (100 * results.filter(Boolean).length) / results.length;
+    report(`Ranges that held the truth (${what}; of ${results.length})`, percent, '%', { atLeast: 90 });
+  }
+  report('Worst error in total memory, after the walk', 100 * Math.max(...totalErrors), '%');
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startApp } from '@/lib/testing/app';
+import { startServer } from '@/lib/testing/servers';
+import { cpuMs, report, residentMb } from '../harness';
+import { writeMixed } from './data';
+
+const KEYS = 100_000;
+const WARM_MS = 10_000;
+const MEASURE_MS = 40_000;
+
+/** What sampling adds to a fleet in its busiest time, just after the start. One server stands for all the targets. */
+export async function fleet(size = 1000): Promise<void> {
+  const { client, url, stop } = await startServer();
+  await writeMixed(client, KEYS);
+  const measure = async (every: 'off' | 'auto') => {
+    const targets = Array.from({ length: size }, (_, i) => ({ name: `t${i}`, url }));
+    const app = await startApp({ config: { poll: { every: '5s' }, sampling: { every }, targets } });
+    await sleep(WARM_MS);
+    const before = cpuMs(app.pid);
+    await sleep(MEASURE_MS);
+    const ownPercent = (100 * (cpuMs(app.pid) - before)) / MEASURE_MS;
+    const mb = residentMb(app.pid);
+    let sampled = 0;
+    for (const { name } of targets)
+      if ((await app.api('GET', `/targets/${name}/keyspace`)).status === 200) sampled++;
+    await app.stop();
+    return { ownPercent, mb, sampled };
+  };
+  const off = await measure('off');
+  const auto = await measure('auto');
+  await stop();
+  report(
+    `Processor time that sampling adds to ${size} targets`,
+    auto.ownPercent - off.ownPercent,
+    '% of a core',
+    { atMost: 20 },
+  );
+  report('Memory with sampling on', auto.mb, 'MB', { atMost: 500 });
+  report('Memory with sampling off', off.mb, 'MB');
+  report('Targets sampled by then', auto.sampled, 'targets');
+}

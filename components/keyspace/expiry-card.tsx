@@ -1,0 +1,83 @@
+'use client';
+
+import { useState } from 'react';
+import { Card } from '@/components/ui/card';
+import { formatClock } from '@/components/ui/format-time';
+import { Segmented } from '@/components/ui/tabs';
+import { Time } from '@/components/ui/time';
+import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { plural } from '@/lib/support/format';
+import { colorsFor, REST_COLOR, type Colors } from './colors';
+import { MeasureSwitch, unitOf, type Measure } from './measure';
+import { StackedBars } from './stacked-bars';
+
+const STEP_MS = { minutes: 60_000, hours: 3_600_000 };
+const HORIZONS = [
+  { value: 'minutes', label: 'Hour' },
+  { value: 'hours', label: 'Day' },
+] as const;
+/** Fewer sampled keys than this in one second may be chance. */
+const MIN_PEAK_SAMPLED = 10;
+
+export function ExpiryCard({
+  report: { at, expiry, bytes },
+  colors,
+}: {
+  report: KeyspaceReport;
+  colors: Colors;
+}) {
+  const [horizon, setHorizon] = useState<keyof typeof STEP_MS>(
+    expiry.minutes.length === 0 && expiry.hours.length > 0 ? 'hours' : 'minutes',
+  );
+  const [measure, setMeasure] = useState<Measure>('keys');
+  const series = expiry[horizon];
+  const own = colorsFor(
+    series.map(({ pattern }) => pattern),
+    colors,
+  );
+  const [peak] = expiry.peaks;
+  const step = horizon === 'minutes' ? 'minute' : 'hour';
+
+  return (
+    <Card
+      title="Expiry forecast"
+      description={`What expires in each coming ${step}, unless it is written again or evicted first.`}
+      actions={
+        <>
+          <Segmented<typeof horizon>
+            label="Forecast the next"
+            value={horizon}
+            onChange={setHorizon}
+            options={HORIZONS}
+          />
+          {bytes !== null && (
+            <MeasureSwitch label="Count expiries by" value={measure} onChange={setMeasure} />
+          )}
+        </>
+      }
+    >
+      {series.length === 0 ? (
+        <p className="flex h-55 items-center justify-center rounded-lg bg-subtle/60 px-6 text-center text-muted">
+          Nothing expires in the next {horizon === 'minutes' ? 'hour' : 'day'}.
+        </p>
+      ) : (
+        <StackedBars
+          label={`Expiring in each ${step}`}
+          unit={unitOf(measure)}
+          labels={series[0]!.keys.map((_, i) => formatClock(at + i * STEP_MS[horizon]))}
+          stacks={series.map((one) => ({
+            label: one.pattern,
+            values: one[measure],
+            color: own.get(one.pattern) ?? REST_COLOR,
+          }))}
+        />
+      )}
+      {peak && peak.sampled >= MIN_PEAK_SAMPLED && (
+        <p className="mt-3 border-t pt-3 text-[13px] text-muted">
+          The fullest second is <Time at={peak.at} seconds />, with {plural(peak.keys, 'key')} such as{' '}
+          <span className="font-mono wrap-anywhere text-ink">{peak.pattern}</span>.
+        </p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,50 @@
+import { Card } from '@/components/ui/card';
+import { Help } from '@/components/ui/popover';
+import { MEMORY_PARTS } from '@/lib/keyspace/report/words';
+import type { MemoryBreakdown } from '@/lib/keyspace/types';
+import { formatBytes, formatPercent } from '@/lib/support/format';
+
+export function MemoryCard({ memory, isWalked }: { memory: MemoryBreakdown; isWalked: boolean }) {
+  const { usedBytes, keyBytes, parts } = memory;
+  const rows = [
+    { id: 'keys', label: 'Keys', bytes: keyBytes },
+    ...parts
+      .filter(({ bytes }) => bytes > 0)
+      .map(({ id, bytes }) => ({ id, label: MEMORY_PARTS[id], bytes })),
+  ];
+  return (
+    <Card title="Used memory" description={`${formatBytes(usedBytes)} in all, on the primaries`}>
+      <ul className="space-y-3">
+        {rows.map(({ id, label, bytes }) => {
+          const percent = Math.min(100, (100 * bytes) / usedBytes);
+          return (
+            <li key={id}>
+              <div className="flex items-baseline gap-2">
+                <span className="min-w-0 flex-1">
+                  {label}
+                  {id === 'unexplained' && (
+                    <Help about="memory that is not explained">
+                      The error of the estimate, collections that the server sizes too low from a few of their
+                      elements, and rounding by the allocator.
+                      {!isWalked && ' It may also be giant keys that the walk has not reached yet.'}
+                    </Help>
+                  )}
+                </span>
+                <span className="font-medium whitespace-nowrap tabular-nums">{formatBytes(bytes)}</span>
+                <span className="w-10 text-right text-xs text-muted tabular-nums">
+                  {formatPercent(percent)}
+                </span>
+              </div>
+              <div aria-hidden className="mt-1 h-1.5 rounded-full bg-subtle">
+                <div
+                  className={`h-full min-w-0.5 rounded-full ${id === 'keys' ? 'bg-accent' : 'bg-chart-6'}`}
+                  style={{ width: `${percent}%` }}
+                />
+              </div>
+            </li>
+          );
+        })}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,115 @@
+'use client';
+
+import Link from 'next/link';
+import { useState } from 'react';
+import { Treemap } from 'recharts';
+import { useOnScreenWidth } from '@/components/charts/use-on-screen';
+import { Card } from '@/components/ui/card';
+import { sumOf } from '@/lib/keyspace/report/words';
+import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { formatPercent, formatValue } from '@/lib/support/format';
+import { OTHER, REST_COLOR, type Colors } from './colors';
+import { MeasureSwitch, unitOf, type Measure } from './measure';
+import { usePatternHref } from './names';
+
+const HEIGHT = 300;
+const MAX_TILES = 40;
+
+interface Tile {
+  name: string;
+  value: number;
+  amount: string;
+  color: string;
+  href: string | null;
+}
+
+function TileBox({ tile, ...box }: { tile: Tile; x: number; y: number; width: number; height: number }) {
+  const { name, amount, color, href } = tile;
+  const face = (
+    <div
+      title={`${name}\n${amount}`}
+      className="size-full overflow-hidden rounded-md hover:brightness-95"
+      style={{ background: `color-mix(in oklab, ${color} 30%, var(--color-surface))` }}
+    >
+      {box.width > 56 && box.height > 26 && (
+        <div className="px-2 py-1.5 text-xs">
+          <p className="truncate font-mono font-semibold">{name}</p>
+          {box.height > 46 && <p className="truncate tabular-nums">{amount}</p>}
+        </div>
+      )}
+    </div>
+  );
+  return (
+    <foreignObject
+      x={box.x + 1}
+      y={box.y + 1}
+      width={Math.max(0, box.width - 2)}
+      height={Math.max(0, box.height - 2)}
+    >
+      {href ? (
+        <Link href={href} prefetch={false} tabIndex={-1} className="block size-full">
+          {face}
+        </Link>
+      ) : (
+        face
+      )}
+    </foreignObject>
+  );
+}
+
+/** The table below it has the same figures and links, for the keyboard and screen readers. */
+export function PatternTreemap({ report, colors }: { report: KeyspaceReport; colors: Colors }) {
+  const [chosen, setMeasure] = useState<Measure>('bytes');
+  const [ref, width] = useOnScreenWidth();
+  const hrefOf = usePatternHref();
+  const measure = report.bytes === null ? 'keys' : chosen;
+  const rows = report.patterns
+    .map((row) => ({ ...row, value: row[measure] ?? 0 }))
+    .sort((a, b) => b.value - a.value);
+  const shown = rows.filter(({ pattern }) => pattern !== OTHER).slice(0, MAX_TILES);
+  const total = sumOf(rows.map(({ value }) => value));
+  const rest = { pattern: OTHER, value: total - sumOf(shown.map(({ value }) => value)) };
+  const tiles = [...shown, rest]
+    .filter(({ value }) => value > 0)
+    .map((row): Tile => ({
+      name: row.pattern,
+      value: row.value,
+      amount: `${formatValue(row.value, unitOf(measure))} · ${formatPercent((100 * row.value) / total)}`,
+      color: colors.get(row.pattern) ?? REST_COLOR,
+      href: row === rest ? null : hrefOf(row),
+    }));
+  const inWords = tiles.slice(0, 5).map(({ name, amount }) => `${name} ${amount}`);
+
+  return (
+    <Card
+      title="What fills the cache"
+      actions={
+        report.bytes !== null && <MeasureSwitch label="Size tiles by" value={measure} onChange={setMeasure} />
+      }
+    >
+      <div
+        ref={ref}
+        role="img"
+        aria-label={`Treemap. ${inWords.join('; ')}`}
+        className="relative"
+        style={{ height: HEIGHT }}
+      >
+        {width > 0 && (
+          <div aria-hidden className="absolute inset-0">
+            <Treemap
+              width={width}
+              height={HEIGHT}
+              data={tiles.map(({ name, value }) => ({ name, value }))}
+              dataKey="value"
+              isAnimationActive={false}
+              content={({ depth, index, x, y, width, height }) => {
+                const tile = tiles[index];
+                return depth === 1 && tile ? <TileBox {...{ tile, x, y, width, height }} /> : <g />;
+              }}
+            />
+          </div>
+        )}
+      </div>
+    </Card>
+  );
+}

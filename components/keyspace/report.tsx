@@ -1,0 +1,92 @@
+'use client';
+
+import { useState } from 'react';
+import { Card } from '@/components/ui/card';
+import { Empty } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { targetApi } from '@/components/ui/paths';
+import { Stat, Stats } from '@/components/ui/stat';
+import { useApi } from '@/components/ui/use-api';
+import { useTargetName } from '@/components/ui/use-target';
+import { rangeText, sumOf } from '@/lib/keyspace/report/words';
+import type { KeyspaceReport, PatternHistory } from '@/lib/keyspace/types';
+import { formatBytes, formatNumber, formatPercent, formatValue, plural } from '@/lib/support/format';
+import { BiggestKeys } from './biggest-keys';
+import { usePatternColors } from './colors';
+import { ExpiryCard } from './expiry-card';
+import { GrowthCard, type GrowthSpan } from './growth-card';
+import { MemoryCard } from './memory-card';
+import { PatternTable } from './pattern-table';
+import { PatternTreemap } from './pattern-treemap';
+import { UsageCard } from './usage-card';
+
+function Figures({ report }: { report: KeyspaceReport }) {
+  const { keys, bytes, bytesRange, patterns, databases, expiry } = report;
+  const noTtlBytes = sumOf(patterns.map((row) => row.noTtlBytes ?? 0));
+  const nextHour = (field: 'keys' | 'bytes') => sumOf(expiry.minutes.flatMap((series) => series[field]));
+  const spread = databases.length > 1 ? ` in ${databases.length} databases` : '';
+  return (
+    <Stats className="sm:max-lg:grid-cols-2">
+      <Stat label="Keys" value={formatNumber(keys)} hint={plural(patterns.length, 'pattern') + spread} />
+      <Stat
+        label="Memory in keys"
+        value={formatValue(bytes, 'bytes')}
+        hint={
+          rangeText(bytesRange, formatBytes) ??
+          (bytes !== null && `${formatBytes(bytes / keys)} a key on average`)
+        }
+      />
+      <Stat
+        label="Without a TTL"
+        value={formatPercent((100 * expiry.neverKeys) / keys)}
+        hint={plural(expiry.neverKeys, 'key') + (bytes === null ? '' : `, ${formatBytes(noTtlBytes)}`)}
+      />
+      <Stat
+        label="Expiring within an hour"
+        value={formatPercent(Math.min(100, (100 * nextHour('keys')) / keys))}
+        hint={plural(nextHour('keys'), 'key') + (bytes === null ? '' : `, ${formatBytes(nextHour('bytes'))}`)}
+      />
+    </Stats>
+  );
+}
+
+export function Report({ report, walkPercent }: { report: KeyspaceReport; walkPercent: number | null }) {
+  const [span, setSpan] = useState<GrowthSpan>('24h');
+  const history = useApi<PatternHistory>(targetApi(useTargetName(), '/keyspace/history', { over: span }), {
+    refreshMs: 10_000,
+  });
+  const colors = usePatternColors(report.patterns.map(({ pattern }) => pattern));
+
+  return (
+    <>
+      {report.notes.length > 0 && (
+        <Notice tone={report.partial ? 'warn' : 'info'}>
+          {report.notes.join(' ')}
+          {!report.walk.complete && walkPercent !== null && ` The walk is ${Math.floor(walkPercent)}% done.`}
+        </Notice>
+      )}
+      {report.keys === 0 ? (
+        <Card>
+          <Empty title="No keys">Patterns appear here once the application has written some.</Empty>
+        </Card>
+      ) : (
+        <>
+          <Figures report={report} />
+          <div className={report.memory ? 'grid gap-4 lg:grid-cols-[minmax(0,1fr)_20rem]' : undefined}>
+            <PatternTreemap report={report} colors={colors} />
+            {report.memory && <MemoryCard memory={report.memory} isWalked={report.walk.complete} />}
+          </div>
+          <PatternTable report={report} growth={history.data?.growth ?? null} colors={colors} />
+          <div className="grid gap-4 lg:grid-cols-2">
+            <ExpiryCard report={report} colors={colors} />
+            <GrowthCard {...{ history, span, colors }} isSized={report.bytes !== null} onSpan={setSpan} />
+          </div>
+          <div className="grid items-start gap-4 lg:grid-cols-2">
+            {report.bytes !== null && <BiggestKeys report={report} />}
+            {report.usage && <UsageCard usage={report.usage} isSized={report.bytes !== null} />}
+          </div>
+        </>
+      )}
+    </>
+  );
+}

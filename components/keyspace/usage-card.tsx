@@ -1,0 +1,46 @@
+'use client';
+
+import { useState } from 'react';
+import { BarChart } from '@/components/charts/bar-chart';
+import { Card } from '@/components/ui/card';
+import { bucketLabel, sumOf, USAGE_TITLES } from '@/lib/keyspace/report/words';
+import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { formatPercent } from '@/lib/support/format';
+import { MeasureSwitch, unitOf, type Measure } from './measure';
+
+const DESCRIPTIONS = {
+  idle: 'How long ago keys were last read or written. Memory on the right is doing little.',
+  'write-idle': 'Under an LRM policy the server does not record reads.',
+  frequency:
+    'Under an LFU policy the server keeps a logarithmic counter and no idle time. A new key starts at 5.',
+};
+
+export function UsageCard({
+  usage: { kind, buckets },
+  isSized,
+}: {
+  usage: NonNullable<KeyspaceReport['usage']>;
+  isSized: boolean;
+}) {
+  const [chosen, setMeasure] = useState<Measure>('bytes');
+  const measure = isSized ? chosen : 'keys';
+  const total = sumOf(buckets.map((bucket) => bucket[measure]));
+  return (
+    <Card
+      title={USAGE_TITLES[kind]}
+      description={DESCRIPTIONS[kind]}
+      actions={isSized && <MeasureSwitch label="Count idle keys by" value={measure} onChange={setMeasure} />}
+    >
+      <BarChart
+        label={USAGE_TITLES[kind]}
+        unit={unitOf(measure)}
+        height={240}
+        bars={buckets.map((bucket) => ({
+          label: bucketLabel(kind, bucket),
+          value: bucket[measure],
+          detail: `${formatPercent((100 * bucket[measure]) / total)} of all`,
+        }))}
+      />
+    </Card>
+  );
+}
