@@ -7,7 +7,7 @@ const UUID = '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}';
 const EMAIL = '[A-Za-z0-9.+]{1,64}@[A-Za-z0-9-]{1,63}(?:\\.[A-Za-z0-9-]{1,63}){0,4}\\.[A-Za-z]{2,24}';
 const WEAK = '-_./|#=,; ';
 /** Base64 has separators in its alphabet. It is told from words by its mixed case and its start. */
-const TOKEN = `(?![a-z\\d]{3,24}[${WEAK}]|(?:[A-Z]?[a-z]{3,24}){1,4}[${WEAK}]|[A-Z]{3,24}[${WEAK}])(?=[\\w+/-]{0,15}[A-Z])(?=[\\w+/-]{0,15}[a-z])[\\w+/-]{20,}={0,2}$`;
+const TOKEN = `(?!(?:\\d{1,24}|[A-Z]?[a-z]{3,24}(?:[A-Z][a-z]{2,24}){0,3}|[A-Z]{3,24})[${WEAK}])(?=[\\w+/-]{0,15}[A-Z])(?=[\\w+/-]{0,15}[a-z])[\\w+/-]{20,}={0,2}$`;
 const FIRST_SEGMENT = new RegExp(`(?:${UUID}|[^${WEAK}])*`, 'y');
 const LATER_SEGMENT = new RegExp(`[${WEAK}](?:${TOKEN}|(?:${EMAIL})?(?:${UUID}|[^${WEAK}])*)`, 'y');
 
@@ -39,7 +39,7 @@ export const wildcardFor = (segment: string, index: number) => (index === 0 ? AN
 /** Longer segments are data, not names. */
 const MAX_LITERAL_BYTES = 100;
 const MAY_HOLD_ID = /[\d@]/;
-const WHOLE_ID = new RegExp(`^(?:-?[\\d.]+|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`);
+const WHOLE_ID = new RegExp(`^(?:-?[\\d.]+|[0-9a-fA-F]*\\d|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`);
 /** Numbers, hashes and the like inside a segment. A version (`v2`) and digits inside a word (`i18n`) are not. */
 const INNER_ID = new RegExp(
   `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}|(?<!\\d|(?:^|[^A-Za-z])v)\\d+(?![A-Za-z\\d])`,

@@ -81,7 +81,13 @@ export class ReportBuilder {
     const all = new Tally();
     for (const [, tally] of tallies) all.merge(tally);
     const isSized = this.isSized || all.sampled === 0;
-    const limits = { spread: this.spread, keys: all.keys.total, bytes: isSized ? roomForKeys(infos) : null };
+    const { spread } = this;
+    // A whole pass has found every key that is larger than the least of the giants.
+    const largestValue = (walk.complete && this.largest.floorBytes) || Infinity;
+    const limits = {
+      keys: { spread, ceiling: all.keys.total, largestValue: 1 },
+      bytes: isSized ? { spread, ceiling: roomForKeys(infos), largestValue } : null,
+    };
     const { keys, bytes, bytesRange } = all.row('', limits);
     const patternOf = patternNamer(tallies.map(([pattern]) => pattern));
     const report = {

@@ -1,5 +1,5 @@
 import type { KeyRecord, PatternRow } from '@/lib/keyspace/types';
-import { Estimate } from './estimate';
+import { Estimate, type Bounds } from './estimate';
 
 /** A record without its name, which would keep the whole reply that it came in alive. */
 export interface Facts extends Omit<KeyRecord, 'key' | 'at' | 'ttlMs'> {
@@ -38,11 +38,9 @@ class Median {
 }
 
 export interface Limits {
-  /** See `Estimate.range`. */
-  spread: number;
-  keys: number;
+  keys: Bounds;
   /** Null where sizes are unknown. */
-  bytes: number | null;
+  bytes: Bounds | null;
 }
 
 /** Everything that the report says of one pattern. */
@@ -100,8 +98,8 @@ export class Tally {
       pattern,
       keys: Math.round(this.keys.total),
       bytes: isSized ? Math.round(this.bytes.total) : null,
-      keysRange: this.keys.range(limits.spread, limits.keys),
-      bytesRange: limits.bytes === null ? null : this.bytes.range(limits.spread, limits.bytes),
+      keysRange: this.keys.range(limits.keys),
+      bytesRange: limits.bytes === null ? null : this.bytes.range(limits.bytes),
       sampled: this.sampled,
       types: [...this.types]
         .sort(([, a], [, b]) => b - a)
