@@ -8,6 +8,8 @@ const EMAIL = '[A-Za-z0-9.+]{1,64}@[A-Za-z0-9-]{1,63}(?:\\.[A-Za-z0-9-]{1,63}){0
 const WEAK = '-_./|#=,; ';
 /** Base64 has separators in its alphabet. It is told from words by its mixed case and its start. */
 const TOKEN = `(?!(?:\\d{1,24}|[A-Z]?[a-z]{3,24}(?:[A-Z][a-z]{2,24}){0,3}|[A-Z]{3,24})[${WEAK}])(?=[\\w+/-]{0,15}[A-Z])(?=[\\w+/-]{0,15}[a-z])[\\w+/-]{20,}={0,2}$`;
+/** A longer key would make the expressions below slow, and has no pattern worth finding. */
+const MAX_WEAK_SPLIT_BYTES = 2048;
 const FIRST_SEGMENT = new RegExp(`(?:${UUID}|[^${WEAK}])*`, 'y');
 const LATER_SEGMENT = new RegExp(`[${WEAK}](?:${TOKEN}|(?:${EMAIL})?(?:${UUID}|[^${WEAK}])*)`, 'y');
 
@@ -24,6 +26,7 @@ export function splitSegments(key: string): string[] {
     segments.push(key.slice(start));
     return segments;
   }
+  if (key.length > MAX_WEAK_SPLIT_BYTES) return [key];
   for (let at = 0, next = FIRST_SEGMENT; at < key.length || next === FIRST_SEGMENT; next = LATER_SEGMENT) {
     next.lastIndex = at;
     next.test(key);

@@ -1,6 +1,9 @@
+import calculateSlot from 'cluster-key-slot';
 import { SLOTS } from '@/lib/keyspace/cursor';
+import type { KeyRecord } from '@/lib/keyspace/types';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
+import type { Stratum } from './weigh';
 
 const MAX_HEAVY = 512;
 const PER_CALL = 500;
@@ -20,7 +23,7 @@ async function findHeavy(
   keys: number,
   rest: (busyMs: number) => Promise<void>,
 ) {
-  const threshold = 32 + (4 * keys) / owned.length;
+  const threshold = 32 + keys * Math.min(4 / owned.length, 0.01);
   const heavy: [number, number][] = [];
   for (let first = 0; first < owned.length; first += PER_CALL) {
     const slots = owned.slice(first, first + PER_CALL);
@@ -54,4 +57,18 @@ export async function mapSlots(
     counted.set(link, known);
   }
   return { owned, heavy: known.heavy };
+}
+
+/** Whole slots come to a little more than `fraction` of the light ones, so their keys must weigh a little less. */
+export function splitBySlot(stratum: Stratum, { owned, heavy }: SlotMap, fraction: number): Stratum[] {
+  const lightSlots = owned.filter((slot) => !heavy.has(slot)).length;
+  if (heavy.size === 0 || lightSlots === 0 || stratum.slice.length === 0) return [stratum];
+  const part = (isHeavy: boolean, read: number) => {
+    const belongs = ({ key }: KeyRecord) => heavy.has(calculateSlot(key)) === isHeavy;
+    const slice = stratum.slice.filter(belongs);
+    return { ...stratum, slice, giants: stratum.giants.filter(belongs), keys: slice.length / read };
+  };
+  const parts = [part(true, fraction), part(false, Math.ceil(lightSlots * fraction) / lightSlots)];
+  const scale = stratum.keys / parts.reduce((sum, { keys }) => sum + keys, 0);
+  return parts.map((one) => ({ ...one, keys: one.keys * scale }));
 }

@@ -9,7 +9,7 @@ import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
 import { plannedKeys, planNode, SIZES } from './plan';
 import { readSlice } from './slice';
-import { mapSlots } from './slots';
+import { mapSlots, splitBySlot } from './slots';
 import type { Giants } from './walk';
 import { weigh } from './weigh';
 
@@ -99,7 +99,8 @@ async function sampleNode(
       giants:
         isWhole || !giants ? [] : await giants.reread({ node, db }, (names) => paced(reader.read(names))),
     };
-    result.records = result.records.concat(weigh(stratum, roomForKeys([reply.info])));
+    const strata = slots ? splitBySlot(stratum, slots, fraction) : [stratum];
+    result.records = result.records.concat(...strata.map((one) => weigh(one, roomForKeys([reply.info]))));
     result.refused += counts.refused;
     result.isWhole &&= isWhole;
     const records = slice.filter(({ position }) => position < stableFraction);

@@ -109,6 +109,7 @@ export function create({ collector, config, log, store, timers }: Core) {
           scans.set(name, found.report);
           if (found.report.exact) own.giants.adopt(found.giants, found.report.keys);
           own.setReport(found.report);
+          tell([() => growth.record(name, found.report)]);
         });
       }
       return scanState(name);
