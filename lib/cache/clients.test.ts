@@ -1,4 +1,4 @@
-import { Cluster, Redis } from 'ioredis';
+import { Cluster, Redis, type ClusterOptions } from 'ioredis';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { bloomFilter, cache, feed, lock } from './index';
 import { READS_KEY } from './read-counts';
@@ -16,7 +16,12 @@ beforeAll(
 );
 afterAll(() => Promise.all([server.stop(), cluster.stop()]));
 
-const seeds = () => [{ host: '127.0.0.1', port: cluster.primaries[0]!.port }];
+// ioredis gives a node only a second to list its slots, which a busy machine can miss.
+const clusterClient = (options: ClusterOptions = {}) =>
+  new Cluster([{ host: '127.0.0.1', port: cluster.primaries[0]!.port }], {
+    slotsRefreshTimeout: 30_000,
+    ...options,
+  });
 const CLIENTS: [string, string, (keyPrefix: string) => Redis | Cluster][] = [
   ['a prefix', 'a:', (keyPrefix) => new Redis(server.url, { keyPrefix })],
   [
@@ -24,13 +29,13 @@ const CLIENTS: [string, string, (keyPrefix: string) => Redis | Cluster][] = [
     'b:',
     (keyPrefix) => new Redis(server.url, { keyPrefix, enableAutoPipelining: true, stringNumbers: true }),
   ],
-  ['a cluster', '', () => new Cluster(seeds())],
-  ['a cluster and a prefix', 'c:', (keyPrefix) => new Cluster(seeds(), { redisOptions: { keyPrefix } })],
-  ['a cluster and a hash tag as prefix', '{d}:', (keyPrefix) => new Cluster(seeds(), { keyPrefix })],
+  ['a cluster', '', () => clusterClient()],
+  ['a cluster and a prefix', 'c:', (keyPrefix) => clusterClient({ redisOptions: { keyPrefix } })],
+  ['a cluster and a hash tag as prefix', '{d}:', (keyPrefix) => clusterClient({ keyPrefix })],
   [
     'a cluster and auto-pipelining',
     'e:',
-    (keyPrefix) => new Cluster(seeds(), { keyPrefix, enableAutoPipelining: true }),
+    (keyPrefix) => clusterClient({ keyPrefix, enableAutoPipelining: true }),
   ],
 ];
 const KEYS = ['p:1', 'p:2', 'p:3', 'cart:{7}:items', 'q:{"a":{"b":1}}', 'a{}b', 'a}b', 'a{b', '用户:7'];
@@ -45,7 +50,14 @@ test.concurrent.for(CLIENTS)(
 
     const bloom = bloomFilter(client, 'keys', { capacity: 100, timeoutMs });
     expect(await bloom.rebuild(() => KEYS)).toBe(true);
-    const values = cache<string>(client, { ttlMs: 60_000, bloom, countReads: 1, timeoutMs, onError });
+    const values = cache<string>(client, {
+      ttlMs: 60_000,
+      bloom,
+      countReads: 1,
+      leaseMs: 30_000,
+      timeoutMs,
+      onError,
+    });
     const load = vi.fn((keys: string[]) => new Map(keys.map((key) => [key, key])));
     expect(await values.getMany([...KEYS, 'absent'], load)).toEqual([...KEYS, undefined]);
     expect(await values.getMany(KEYS, load)).toEqual(KEYS);
