@@ -25,7 +25,7 @@ export function BiggestKeys({ report: { biggest, databases } }: { report: Keyspa
       numeric: true,
       cell: (key) => `${key.isEstimate ? '≈ ' : ''}${formatBytes(key.bytes)}`,
     },
-    { header: 'Type', className: 'text-muted', cell: (key) => key.type },
+    { header: 'Type', className: 'text-muted max-sm:hidden', cell: (key) => key.type },
     {
       header: 'TTL',
       numeric: true,
@@ -44,7 +44,7 @@ export function BiggestKeys({ report: { biggest, databases } }: { report: Keyspa
         columns={columns}
         rows={biggest}
         rowKey={(key) => biggest.indexOf(key)}
-        pageSize={8}
+        pageSize={7}
       />
     </Card>
   );

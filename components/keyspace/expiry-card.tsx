@@ -5,7 +5,8 @@ import { Card } from '@/components/ui/card';
 import { formatClock } from '@/components/ui/format-time';
 import { Segmented } from '@/components/ui/tabs';
 import { Time } from '@/components/ui/time';
-import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { sumOf } from '@/lib/keyspace/report/words';
+import type { ExpirySeries, KeyspaceReport } from '@/lib/keyspace/types';
 import { plural } from '@/lib/support/format';
 import { colorsFor, REST_COLOR, type Colors } from './colors';
 import { MeasureSwitch, unitOf, type Measure } from './measure';
@@ -16,18 +17,20 @@ const HORIZONS = [
   { value: 'minutes', label: 'Hour' },
   { value: 'hours', label: 'Day' },
 ] as const;
-/** Fewer sampled keys than this in one second may be chance. */
+/** Fewer sampled keys than this in one second may be chance. Under 1% of all keys is not worth a mention either. */
 const MIN_PEAK_SAMPLED = 10;
 
+const keysIn = (series: ExpirySeries[]) => sumOf(series.flatMap(({ keys }) => keys));
+
 export function ExpiryCard({
-  report: { at, expiry, bytes },
+  report: { at, expiry, bytes, keys },
   colors,
 }: {
   report: KeyspaceReport;
   colors: Colors;
 }) {
   const [horizon, setHorizon] = useState<keyof typeof STEP_MS>(
-    expiry.minutes.length === 0 && expiry.hours.length > 0 ? 'hours' : 'minutes',
+    keysIn(expiry.minutes) < keysIn(expiry.hours) / 10 ? 'hours' : 'minutes',
   );
   const [measure, setMeasure] = useState<Measure>('keys');
   const series = expiry[horizon];
@@ -72,7 +75,7 @@ export function ExpiryCard({
           }))}
         />
       )}
-      {peak && peak.sampled >= MIN_PEAK_SAMPLED && (
+      {peak && peak.sampled >= MIN_PEAK_SAMPLED && peak.keys >= keys / 100 && (
         <p className="mt-3 border-t pt-3 text-[13px] text-muted">
           The fullest second is <Time at={peak.at} seconds />, with {plural(peak.keys, 'key')} such as{' '}
           <span className="font-mono wrap-anywhere text-ink">{peak.pattern}</span>.

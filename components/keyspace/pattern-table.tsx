@@ -12,6 +12,8 @@ import { REST_COLOR, type Colors } from './colors';
 import { Dot, Name, usePatternHref } from './names';
 
 const FILTER_FROM = 12;
+/** Only wildcards and separators. */
+const NAMELESS = /^\*([^\p{L}\d]\*)+$/u;
 
 function Estimate({
   value,
@@ -68,6 +70,9 @@ export function PatternTable({
         <span className="flex items-center gap-2">
           <Dot color={colors.get(row.pattern) ?? REST_COLOR} />
           <Name href={hrefOf(row)}>{row.pattern}</Name>
+          {NAMELESS.test(row.pattern) && (
+            <span className="text-xs whitespace-nowrap text-muted max-sm:hidden">rare names</span>
+          )}
         </span>
       ),
     },
@@ -85,6 +90,7 @@ export function PatternTable({
     },
     totalBytes !== null && {
       header: 'Average',
+      className: 'max-sm:hidden',
       numeric: true,
       sortBy: (row) => (row.bytes ?? 0) / row.keys,
       cell: (row) => formatBytes((row.bytes ?? 0) / row.keys),

@@ -19,22 +19,28 @@ interface Tile {
   name: string;
   value: number;
   amount: string;
+  share: string;
   color: string;
   href: string | null;
 }
 
 function TileBox({ tile, ...box }: { tile: Tile; x: number; y: number; width: number; height: number }) {
-  const { name, amount, color, href } = tile;
+  const { name, amount, share, color, href } = tile;
+  const isTall = box.height > 80;
   const face = (
     <div
-      title={`${name}\n${amount}`}
+      title={`${name}\n${amount} · ${share}`}
       className="size-full overflow-hidden rounded-md hover:brightness-95"
       style={{ background: `color-mix(in oklab, ${color} 30%, var(--color-surface))` }}
     >
       {box.width > 56 && box.height > 26 && (
         <div className="px-2 py-1.5 text-xs">
-          <p className="truncate font-mono font-semibold">{name}</p>
-          {box.height > 46 && <p className="truncate tabular-nums">{amount}</p>}
+          <p className={`font-mono font-semibold ${isTall ? 'line-clamp-3 wrap-anywhere' : 'truncate'}`}>
+            {name}
+          </p>
+          {box.height > 46 && (
+            <p className="truncate tabular-nums">{box.width > 130 ? `${amount} · ${share}` : amount}</p>
+          )}
         </div>
       )}
     </div>
@@ -74,7 +80,8 @@ export function PatternTreemap({ report, colors }: { report: KeyspaceReport; col
     .map((row): Tile => ({
       name: row.pattern,
       value: row.value,
-      amount: `${formatValue(row.value, unitOf(measure))} · ${formatPercent((100 * row.value) / total)}`,
+      amount: formatValue(row.value, unitOf(measure)),
+      share: formatPercent((100 * row.value) / total),
       color: colors.get(row.pattern) ?? REST_COLOR,
       href: row === rest ? null : hrefOf(row),
     }));

@@ -41,7 +41,9 @@ export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptio
   try {
     const share = unpaced ? 1 : full ? DEFAULT_SHARE : SAMPLE_SHARE;
     const job = new Job({ kind: 'analyze', target: redis.config.name, share }, async (context) => {
-      const { report } = await (full ? scanEverything(redis, context) : takeSample(redis, context));
+      const { report } = await (full
+        ? scanEverything(redis, context, { unpaced })
+        : takeSample(redis, context));
       return report;
     });
     await showProgress(job);

@@ -5,17 +5,20 @@ import { ReportBuilder } from './report/builder';
 import { scanKeys } from './scan-keys';
 
 /** Reads every key of every database on every primary. Gives the report, and the biggest keys for the sampler. */
-export async function scanEverything(redis: RedisTarget, context: JobContext) {
+export async function scanEverything(redis: RedisTarget, context: JobContext, { unpaced = false } = {}) {
   const builder = new ReportBuilder(Date.now());
   let total = 0;
   let refusedKeys = 0;
   const { results: infos, missing } = await onPrimaries(redis, async (link) => {
+    await link.probe();
     const { info } = await link.info();
     const databases = await databasesOf(link, info);
     context.setTotal((total += databases.reduce((sum, { keys }) => sum + keys, 0)));
+    // Only Redis and Valkey are known to take a cursor that they did not give out.
+    const inHalves = unpaced && ['Redis', 'Valkey'].includes(info.server.product) && link.can('scripts');
     for (const { db } of databases) {
       const place = { node: link.address, db };
-      for await (const { records, refused } of scanKeys(link, db, context)) {
+      for await (const { records, refused } of scanKeys(link, db, context, {}, { inHalves })) {
         for (const record of records) builder.add(record, place, 1);
         refusedKeys += refused;
         context.advance(records.length + refused);

@@ -52,6 +52,10 @@ function sizeIn({ sizes }: Snapshot, pattern: string): Size | null {
   return found ?? (sizes.length >= STORED_PATTERNS ? null : [pattern, 0, 0, 0, 0]);
 }
 
+/** Beyond the errors of both samples, and over 1%: exact counts always differ a little. */
+const isClear = (change: number, base: number, errors: number[]) =>
+  Math.abs(change) > Math.max(base / 100, Math.hypot(...errors));
+
 function compare(before: Snapshot, after: Snapshot): Growth {
   const names = new Set([...after.sizes, ...before.sizes].map(([pattern]) => pattern));
   names.delete(OTHER_PATTERN);
@@ -65,8 +69,8 @@ function compare(before: Snapshot, after: Snapshot): Growth {
     const bytesChange = now[2] === null || then[2] === null ? null : now[2] - then[2];
     const significant =
       bytesChange === null
-        ? Math.abs(keysChange) > Math.hypot(now[3], then[3])
-        : Math.abs(bytesChange) > Math.hypot(now[4], then[4]);
+        ? isClear(keysChange, then[1], [now[3], then[3]])
+        : isClear(bytesChange, then[2] ?? 0, [now[4], then[4]]);
     return { pattern, keys: now[1], bytes: now[2], keysChange, bytesChange, significant };
   });
   patterns.sort((a, b) => (b.bytesChange ?? b.keysChange) - (a.bytesChange ?? a.keysChange));

@@ -3,6 +3,7 @@ import { started } from '@/lib/testing/cleanup';
 import { fill, openTarget, unpaced } from '@/lib/testing/keyspace';
 import { infoNumber, startServer, type TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
+import { scanEverything } from './full-scan';
 import { escapeGlob } from './key-name';
 import { KeyReader, type ScanFilter } from './reader';
 import { scanKeys } from './scan-keys';
@@ -108,6 +109,14 @@ describe.each([
     });
     expect(records.filter(({ key }) => key.includes('stay'))).toHaveLength(1500);
   });
+});
+
+it.each([1, 70, 30_001])('counts %i keys once each when it scans both halves at a time', async (count) => {
+  const server = await started(startServer());
+  await fill(server.client, 'k:#', count);
+  const redis = await openTarget(server.url);
+  const { report } = await unpaced((context) => scanEverything(redis, context, { unpaced: true }));
+  expect(report.keys).toBe(count);
 });
 
 it('goes on with a pipeline when scripts are taken away', async () => {

@@ -1,10 +1,15 @@
 import type { JobContext } from '@/lib/jobs/types';
 import type { NodeLink } from '@/lib/redis/node-link';
-import { cursorPosition } from './cursor';
+import { cursorPosition, scansBySlot } from './cursor';
 import { KeyReader, type ScanFilter } from './reader';
 import type { KeyRecord } from './types';
 
 const WINDOW_KEYS = 4096;
+const WHOLE = [{ cursor: '0', from: 0, to: 1 }];
+const HALVES = [
+  { cursor: '0', from: 0, to: 0.5 },
+  { cursor: '1', from: 0.5, to: 1 },
+];
 
 /**
  * SCAN repeats a key only when the table has shrunk under it, and then only from the buckets just behind the cursor.
@@ -30,28 +35,47 @@ export interface ScannedPage {
   position: number;
 }
 
-/** Every key of one database on one node that passes `filter`, each once, a paced page at a time. Pages may be empty. */
+/**
+ * Every key of one database on one node that passes `filter`, each once, a paced page at a time. Pages may be empty.
+ * With `inHalves`, a second cursor starts in the middle, so that the server never waits for us.
+ */
 export async function* scanKeys(
   link: NodeLink,
   db: number,
   { pace }: Pick<JobContext, 'pace'>,
   filter: ScanFilter = {},
+  { inHalves = false } = {},
 ): AsyncGenerator<ScannedPage> {
   const reader = await KeyReader.open(link, db);
   const recent = new RecentKeys();
   const positionOf = cursorPosition(link);
-  let next = reader.scan('0', filter);
-  for (let isLast = false; !isLast;) {
-    const { cursor, records, refused, busyMs } = await next;
-    isLast = cursor === '0';
+  const ask = (cursor: string) => {
+    const page = reader.scan(cursor, filter);
+    // Nobody awaits it if the caller stops early.
+    page.catch(() => {});
+    return page;
+  };
+  const parts = inHalves && !scansBySlot(link) ? HALVES : WHOLE;
+  const waiting = parts.map(({ cursor, from, to }) => ({ page: ask(cursor), from, to }));
+  /** The first keys of the second half, which the last page of the first half may run into. */
+  const border = new Set<string>();
+  let position = 0;
+
+  for (let part = waiting.shift(); part; part = waiting.shift()) {
+    const { cursor, records, refused, busyMs } = await part.page;
+    const reached = cursor === '0' ? part.to : Math.min(part.to, positionOf(cursor));
+    const isLast = cursor === '0' || (part.to < 1 && reached === part.to);
+    position += reached - part.from;
     await pace(link, busyMs);
     if (!isLast) {
-      // The server reads the next page while we work on this one. Nobody awaits it if the caller stops early.
-      next = reader.scan(cursor, filter);
-      next.catch(() => {});
+      // The server reads the next page while we work on this one.
+      waiting.push({ page: ask(cursor), from: reached, to: part.to });
       await new Promise(setImmediate);
     }
-    const fresh = records.filter(({ key }) => recent.isNew(key));
-    yield { records: fresh, refused, position: isLast ? 1 : positionOf(cursor) };
+    let fresh = records.filter(({ key }) => recent.isNew(key));
+    if (part.to < 1 && isLast) fresh = fresh.filter(({ key }) => !border.has(key.toString('latin1')));
+    else if (parts === HALVES && part.to === 1 && border.size < WINDOW_KEYS)
+      for (const { key } of fresh) border.add(key.toString('latin1'));
+    yield { records: fresh, refused, position: waiting.length === 0 ? 1 : position };
   }
 }

@@ -48,6 +48,7 @@ export class ReportBuilder {
   private readonly idle = emptyBuckets(IDLE_STEPS);
   private readonly frequency = emptyBuckets(FREQUENCY_STEPS);
   private readonly databases = new Map<number, number>();
+  private readonly weights = new Map<number, number>();
   private spread = 0;
   private isSized = false;
 
@@ -71,6 +72,7 @@ export class ReportBuilder {
     if (idleSeconds !== null) addToBucket(this.idle, idleSeconds, facts);
     if (frequency !== null) addToBucket(this.frequency, frequency, facts);
     this.databases.set(db, (this.databases.get(db) ?? 0) + weight);
+    if (weight > 1) this.weights.set(db, Math.max(weight, this.weights.get(db) ?? 1));
     this.spread += weight * (weight - 1);
     this.isSized ||= bytes !== null;
   }
@@ -84,9 +86,11 @@ export class ReportBuilder {
     const { spread } = this;
     // A whole pass has found every key that is larger than the least of the giants.
     const largestValue = (walk.complete && this.largest.floorBytes) || Infinity;
+    const typicalValue = all.bytes.total / Math.max(1, all.keys.total);
     const limits = {
-      keys: { spread, ceiling: all.keys.total, largestValue: 1 },
-      bytes: isSized ? { spread, ceiling: roomForKeys(infos), largestValue } : null,
+      weights: this.weights,
+      keys: { spread, ceiling: all.keys.total, largestValue: 1, typicalValue: 1 },
+      bytes: isSized ? { spread, ceiling: roomForKeys(infos), largestValue, typicalValue } : null,
     };
     const { keys, bytes, bytesRange } = all.row('', limits);
     const patternOf = patternNamer(tallies.map(([pattern]) => pattern));

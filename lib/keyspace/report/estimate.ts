@@ -12,6 +12,8 @@ export interface Bounds {
   /** The most that the total can be, and that one key can be which was not counted singly. */
   ceiling: number;
   largestValue: number;
+  /** Stands in where a pattern is known only from keys that were counted singly. */
+  typicalValue: number;
 }
 
 /** A quantile of the gamma distribution with this mean and variance (Wilson and Hilferty). */
@@ -35,7 +37,6 @@ export class Estimate {
   private certain = 0;
   private sum = 0;
   private squares = 0;
-  private weight = 1;
   private largest: number[] = [];
 
   add(value: number, weight: number): void {
@@ -47,7 +48,6 @@ export class Estimate {
     const spread = weight * (weight - 1);
     this.sum += spread * value;
     this.squares += spread * value * value;
-    this.weight = Math.max(this.weight, weight);
     if (value > (this.largest[TAIL - 1] ?? 0)) this.keepLargest([value]);
   }
 
@@ -56,18 +56,19 @@ export class Estimate {
     this.certain += other.certain;
     this.sum += other.sum;
     this.squares += other.squares;
-    this.weight = Math.max(this.weight, other.weight);
     this.keepLargest(other.largest);
   }
 
   /**
    * Sizes are skewed: a sample far more often lacks a large key than has one too many. So this is a gamma interval
-   * in the manner of Fay and Feuer, whose upper end adds one large key that the sample might have held.
+   * in the manner of Fay and Feuer, whose upper end adds one large key that the sample might have held, at
+   * this `weight`.
    */
-  range({ spread, ceiling, largestValue }: Bounds): Range {
+  range({ spread, ceiling, largestValue, typicalValue }: Bounds, weight: number): Range {
     const { total, certain, sum, squares, largest } = this;
     const variance = spread > 0 ? Math.max(0, squares - (sum * sum) / spread) : 0;
-    const missed = (this.weight - 1) * Math.max(largest[0] ?? 0, Math.min(largestValue, rareValue(largest)));
+    const missed =
+      (weight - 1) * Math.max(largest[0] ?? typicalValue, Math.min(largestValue, rareValue(largest)));
     const low = certain + gammaQuantile(total - certain, variance, -Z_95);
     const high = certain + gammaQuantile(total - certain + missed, variance + missed * missed, Z_95);
     return { low: Math.round(low), high: Math.round(Math.max(total, Math.min(high, ceiling))) };

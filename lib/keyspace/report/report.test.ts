@@ -49,11 +49,15 @@ describe('a range', () => {
     for (let round = 0; round < rounds; round++) {
       const estimate = new Estimate();
       for (let i = 0; i < sampled; i++) estimate.add(values[Math.floor(random() * values.length)]!, weight);
-      const { low, high } = estimate.range({
-        spread: sampled * weight * (weight - 1),
-        ceiling: Infinity,
-        largestValue: Infinity,
-      });
+      const { low, high } = estimate.range(
+        {
+          spread: sampled * weight * (weight - 1),
+          ceiling: Infinity,
+          largestValue: Infinity,
+          typicalValue: 0,
+        },
+        weight,
+      );
       if (low <= truth && truth <= high) held++;
     }
     return held / rounds;

@@ -38,6 +38,8 @@ class Median {
 }
 
 export interface Limits {
+  /** The largest weight in each database. */
+  weights: Map<number, number>;
   keys: Bounds;
   /** Null where sizes are unknown. */
   bytes: Bounds | null;
@@ -93,13 +95,14 @@ export class Tally {
   }
 
   row(pattern: string, limits: Limits): PatternRow {
+    const weight = Math.max(1, ...[...this.dbs].map((db) => limits.weights.get(db) ?? 1));
     const isSized = limits.bytes !== null;
     return {
       pattern,
       keys: Math.round(this.keys.total),
       bytes: isSized ? Math.round(this.bytes.total) : null,
-      keysRange: this.keys.range(limits.keys),
-      bytesRange: limits.bytes === null ? null : this.bytes.range(limits.bytes),
+      keysRange: this.keys.range(limits.keys, weight),
+      bytesRange: limits.bytes === null ? null : this.bytes.range(limits.bytes, weight),
       sampled: this.sampled,
       types: [...this.types]
         .sort(([, a], [, b]) => b - a)

@@ -105,50 +105,60 @@ describe('the sampler', () => {
   it.each([
     ['scripts', []],
     ['no scripts', ['-@scripting']],
-  ])('with %s, resets no idle time and stays out of the hit rate', async (_way, rules) => {
-    const { client, address } = await started(startServer({ 'maxmemory-policy': 'allkeys-lru' }));
-    await client
-      .multi()
-      .set('string', 'v')
-      .hset('hash', 'a', 1)
-      .rpush('list', 'a')
-      .sadd('set', 'a')
-      .zadd('zset', 1, 'a')
-      .xadd('stream', '*', 'a', 1)
-      .exec();
-    const old: string[] = [];
-    for (const type of ['string', 'hash', 'list', 'set', 'zset', 'stream']) {
-      const value = await client.dumpBuffer(type);
-      const copies = Array.from({ length: 100 }, (_, i) => `old:${type}:${i}`);
-      await Promise.all(copies.map((key) => client.restore(key, 0, value, 'IDLETIME', 5000)));
-      old.push(...copies);
-    }
-    // Without NO-TOUCH, as on the servers that lack it.
-    await client.acl('SETUSER', 'us', 'on', '>pw', '~*', '+@all', '-client', ...rules);
-    const { api, runtime, nextPolls } = await watch(`redis://us:pw@${address}`);
-    await nextPolls('t', 2);
-    const rates: (number | null)[] = [];
-    runtime.collector.on('poll', ({ current }) => rates.push(current.hit_percent));
+  ])(
+    'with %s, a sample, a scan and a list reset no idle time and stay out of the hit rate',
+    async (_way, rules) => {
+      const { client, address } = await started(startServer({ 'maxmemory-policy': 'allkeys-lru' }));
+      await client
+        .multi()
+        .set('string', 'v')
+        .hset('hash', 'a', 1)
+        .rpush('list', 'a')
+        .sadd('set', 'a')
+        .zadd('zset', 1, 'a')
+        .xadd('stream', '*', 'a', 1)
+        .exec();
+      const old: string[] = [];
+      for (const type of ['string', 'hash', 'list', 'set', 'zset', 'stream']) {
+        const value = await client.dumpBuffer(type);
+        const copies = Array.from({ length: 100 }, (_, i) => `old:${type}:${i}`);
+        await Promise.all(copies.map((key) => client.restore(key, 0, value, 'IDLETIME', 5000)));
+        old.push(...copies);
+      }
+      // Without NO-TOUCH, as on the servers that lack it.
+      await client.acl('SETUSER', 'us', 'on', '>pw', '~*', '+@all', '-client', ...rules);
+      const { api, runtime, nextPolls } = await watch(`redis://us:pw@${address}`);
+      await nextPolls('t', 2);
+      const rates: (number | null)[] = [];
+      runtime.collector.on('poll', ({ current }) => rates.push(current.hit_percent));
 
-    const traffic = () => client.mget('string', 'string', 'string', 'absent');
-    await traffic();
-    expect((await api('POST', '/targets/t/keyspace')).body.usage.buckets[5]).toMatchObject({
-      from: 3600,
-      keys: 600,
-    });
-    await traffic();
-    await api('POST', '/targets/t/keyspace/scan');
-    await until('the scan', () => runtime.keyspace.scanState('t').report);
-    const link = runtime.collector.get('t').redis.primaries()[0]!;
-    await (await KeyReader.open(link, 0)).scanSizes('0', 0);
-    await nextPolls('t', 2);
+      const traffic = () => client.mget('string', 'string', 'string', 'absent');
+      await traffic();
+      expect((await api('POST', '/targets/t/keyspace')).body.usage.buckets[5]).toMatchObject({
+        from: 3600,
+        keys: 600,
+      });
+      await traffic();
+      await api('POST', '/targets/t/keyspace/scan');
+      await until('the scan', () => runtime.keyspace.scanState('t').report);
+      const { searchId } = (await api('POST', '/targets/t/key-searches', { q: 'old:' })).body;
+      await until(
+        'the list',
+        async () =>
+          (await api('GET', `/targets/t/key-searches/${searchId}?limit=1000`)).body.keys.length === 600,
+      );
+      await traffic();
+      const link = runtime.collector.get('t').redis.primaries()[0]!;
+      await (await KeyReader.open(link, 0)).scanSizes('0', 0);
+      await nextPolls('t', 2);
 
-    expect(new Set(rates.filter((rate) => rate !== null).map((rate) => rate.toFixed(6)))).toEqual(
-      new Set(['75.000000']),
-    );
-    const idle = await Promise.all(old.map((key) => client.object('IDLETIME', key)));
-    expect(Math.min(...(idle as number[]))).toBeGreaterThanOrEqual(4999);
-  });
+      expect(new Set(rates.filter((rate) => rate !== null).map((rate) => rate.toFixed(6)))).toEqual(
+        new Set(['75.000000']),
+      );
+      const idle = await Promise.all(old.map((key) => client.object('IDLETIME', key)));
+      expect(Math.min(...(idle as number[]))).toBeGreaterThanOrEqual(4999);
+    },
+  );
 
   it('covers every database, and shows viewers no key name', async () => {
     const { client, url, port } = await started(startServer());
