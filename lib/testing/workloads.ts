@@ -60,8 +60,8 @@ export function generateTrace(recipe: Recipe): Trace {
   while (trace.length < recipe.requests) {
     let draw = random();
     const is = (share: number) => (draw -= share) < 0;
-    if (is(unreadShare / 2)) trace.add('write', named(`event:${trace.length}`));
-    else if (is(unreadShare / 2)) trace.add('write', named(`last-seen:${anyOf(keys / 8)}`));
+    const unreadName = () => (trace.length % 2 ? `event:${trace.length}` : `last-seen:${anyOf(keys / 8)}`);
+    if (is(unreadShare)) trace.add('write', named(unreadName()));
     else if (is(absentShare)) trace.add('peek', named(`coupon:${anyOf(keys)}`));
     else if (is(updateShare)) trace.add('write', named(`item:${popular()}`));
     else if (is(deleteShare)) trace.add('delete', named(`item:${popular()}`));

@@ -22,6 +22,8 @@ export interface Comparison {
   scale: number;
   /** For each group: the share of uses that set the TTL again. */
   renewShares: number[];
+  /** Of the keys that leave while idle. */
+  evictedShare: number;
   tally: Tally;
   random: Random;
 }
@@ -41,7 +43,7 @@ function evictionRisk({ panel, observation, keys, previous }: Comparison) {
 
 /** Sorts the keys that have gone into expired, evicted and deleted. The last are gone at every size. */
 export function noteDepartures(comparison: Comparison): void {
-  const { panel, observation, rows, previous, scale, tally } = comparison;
+  const { panel, observation, rows, previous, scale, tally, evictedShare, random } = comparison;
   const { flags, tick, expiresAt, heldUntil } = panel;
   const { at } = observation;
   const { medianIdle, isAtRisk } = evictionRisk(comparison);
@@ -54,7 +56,8 @@ export function noteDepartures(comparison: Comparison): void {
     flags[row] = 0;
     if (expiresAt[row]! <= at) continue;
     const idle = previous.tick - tick[row]!;
-    if (isAtRisk(row)) {
+    if (isAtRisk(row)) tally.sums.leftIdle++;
+    if (isAtRisk(row) && random() < evictedShare) {
       tally.sums.evicted++;
       // When samples are far apart, the key left long before the middle of the interval.
       tally.sums.evictedIdleSeconds += idle + Math.min(seconds / 2, medianIdle + 0.5);

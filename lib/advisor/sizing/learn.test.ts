@@ -4,9 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { SimulatedCache } from '@/lib/testing/simulated-cache';
 import { generateTrace, type Recipe } from '@/lib/testing/workloads';
 import { combineCurve, combineVitals, whyLearning } from './combine';
-import { learn, type Study } from './learn';
+import { learn } from './learn';
 import { forecastNode } from './node-forecast';
 import { panelBytes } from './panel';
+import type { Study } from './study';
 import { FACTORS, type Observation } from './types';
 import { summarise } from './wording';
 
@@ -120,6 +121,7 @@ describe('it does not guess', () => {
       return watch(cache, { from: 20, to: 21, sliceEnd: 0.125, study, ...next }).since;
     };
     expect(sinceAfter({ change: { countersRun: 'second' } })).toBe(400);
+    expect(sinceAfter({ sliceEnd: 1 })).toBe(400);
     expect(sinceAfter({ change: { run: 'second' } })).toBe(20_400);
     expect(sinceAfter({ change: { limitBytes: 2 * LIMIT } })).toBe(20_400);
     expect(sinceAfter({ from: 95, to: 96 })).toBe(95_400);

@@ -1,5 +1,5 @@
 import { GROUPS } from './fingerprint';
-import type { Study } from './learn';
+import type { Study } from './study';
 import { panelBytes } from './panel';
 import { readShares } from './read-shares';
 import { REPLICATES, sum, type Tally } from './tally';

@@ -1,7 +1,7 @@
 import v8 from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { Db, Schema } from '@/lib/store/migrate';
-import type { Study } from './learn';
+import type { Study } from './study';
 import { forecastNode, type NodeForecast } from './node-forecast';
 import { panelBytes } from './panel';
 

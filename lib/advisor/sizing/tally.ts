@@ -24,7 +24,8 @@ export function emptyTally() {
       scale: 0,
       /** The bytes used in an interval, as a share of today's room for keys. */
       turnover: 0,
-      /** Keys of the panel that were evicted, not scaled. */
+      /** Keys of the panel, not scaled: those that left while idle, and those of them taken for evicted. */
+      leftIdle: 0,
       evicted: 0,
       evictedIdleSeconds: 0,
       evictedUnused: 0,
