@@ -12,8 +12,11 @@ import { startTestRuntime } from '@/lib/testing/runtime';
 import { args, report } from './harness';
 import { generatedCases, recordedCase, type Case } from './sizing/cases';
 
-/** Forty-five servers and their samplers fit on two cores. */
-const AT_ONCE = 9;
+/** So many samplers, each with five servers, keep their beat on two cores. */
+const AT_ONCE = 5;
+
+// A full cache sets off the default memory alert.
+process.env.CACHESCOPE_LOG_LEVEL ??= 'error';
 
 const { values: options, positionals: files } = parseArgs({
   args,

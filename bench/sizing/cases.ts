@@ -7,7 +7,7 @@ const MB = 1024 ** 2;
 const MAX_RATE = 4000;
 /** Today's size holds this share of a recorded trace's data, within `DATA_BYTES`. */
 const DATA_SHARE = 0.15;
-const DATA_BYTES = { min: 6 * MB, max: 24 * MB };
+const DATA_BYTES = { min: 6 * MB, max: 12 * MB };
 const LIFE_SECONDS = 9;
 
 export interface Case {
@@ -19,22 +19,22 @@ export interface Case {
   memoryBytes: number;
 }
 
-/** Each run draws new traffic from these. Today's size holds more keys than a sample reads. */
+/** Each run draws new traffic from these. Today's size holds about twice the keys that the forecast follows. */
 export function generatedCases(seconds: number, seed: number): Case[] {
-  const base = { requests: 2000 * seconds, keys: 60_000, skew: 0.85, bytes: 1200 };
+  const base = { requests: 1000 * seconds, keys: 36_000, skew: 0.85, bytes: 1200 };
   const ttlMs: Recipe['ttlMs'] = [10_000, 70_000];
   const mixed = { bytes: 600, sizeSpread: 1.2 };
   const recipes: [name: string, policy: string, recipe: Partial<Recipe>][] = [
     ['TTLs', 'allkeys-lru', { ttlMs }],
     ['mixed sizes', 'allkeys-lru', { ...mixed, skew: 0.75 }],
-    ['volatile-lru', 'volatile-lru', { ttlMs: [600_000, 900_000], permanentKeys: 700 }],
+    ['volatile-lru', 'volatile-lru', { ttlMs: [600_000, 900_000], permanentKeys: 350 }],
     ['unread writes', 'allkeys-lru', { unreadShare: 0.25, skew: 0.95 }],
     ['misses that never fill', 'allkeys-lru', { absentShare: 0.25 }],
     ['updates and deletes', 'allkeys-lru', { updateShare: 0.15, deleteShare: 0.03 }],
     [
       'all at once',
       'volatile-lru',
-      { ...mixed, ttlMs, permanentKeys: 500, unreadShare: 0.15, absentShare: 0.15 },
+      { ...mixed, ttlMs, permanentKeys: 250, unreadShare: 0.15, absentShare: 0.15 },
     ],
   ];
   return recipes.map(([name, policy, recipe], i) => ({
@@ -42,7 +42,7 @@ export function generatedCases(seconds: number, seed: number): Case[] {
     isRecorded: false,
     trace: generateTrace({ ...base, ...recipe, seed: seed + i }),
     policy,
-    memoryBytes: 12 * MB,
+    memoryBytes: 7.5 * MB,
   }));
 }
 

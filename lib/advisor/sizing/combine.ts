@@ -47,7 +47,7 @@ function whyNodeIsLearning(node: NodeForecast, isDoubleKnown: boolean): string |
     const advice =
       life < MIN_SAMPLES_PER_LIFE
         ? 'That is too short to follow even at one sample a second; this cache very likely needs more memory.'
-        : `Set sampling.every to ${seconds(life / 8).split(' ')[0]} or less.`;
+        : `It needs a sample about every ${seconds(life / 8).split(' ')[0]}: set sampling.every to that.`;
     return `An unread key survives about ${seconds(life)}, and samples are ${seconds(interval)} apart, so most reuse goes unseen. ${advice}`;
   }
   if (node.samples < MIN_SAMPLES) {

@@ -98,7 +98,7 @@ describe('it does not guess', () => {
 
   test('when samples are too rare', () => {
     expect(answer(watch(cacheOf(), { every: 9 })).reason).toMatch(
-      /samples are 9s apart.*sampling.every to 1s/,
+      /samples are 9s apart.*every 1s: set sampling.every/,
     );
   });
 
