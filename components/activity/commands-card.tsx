@@ -56,7 +56,7 @@ export function CommandsCard({ node }: { node: string | null }) {
   return (
     <Card
       title="Commands"
-      description={`${span} Cachescope's own. A script's time includes its commands.`}
+      description={`${span} Cachescope's own.`}
       actions={
         <Segmented<string> label="Window of commands" value={window} onChange={setWindow} options={WINDOWS} />
       }

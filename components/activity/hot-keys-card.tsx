@@ -47,7 +47,7 @@ function HotKeyTable({ target, list, node }: { target: string; list: HotKeyList;
   if (rows.length === 0) return <Empty icon={Flame} title="No key stands out" />;
   const columns: Column<HotKey>[] = [
     {
-      header: rows[0]?.key ? 'Key' : 'One key of',
+      header: rows[0]?.key ? 'Key' : 'Pattern of the key',
       cell: ({ key, pattern }) =>
         key ? (
           <Link href={keyPage(target, key)} prefetch={false} className={`link line-clamp-2 ${CODE}`}>

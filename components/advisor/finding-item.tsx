@@ -102,7 +102,7 @@ export function FindingItem({ target, finding, blocked, onChange }: FindingItemP
               <Link
                 href={targetPage(target, `/${page}`)}
                 prefetch={false}
-                className={buttonClass({ size: 'sm', variant: 'ghost' })}
+                className={buttonClass({ size: 'sm' })}
               >
                 Open {page}
               </Link>

@@ -15,7 +15,7 @@ import { SlowLog } from './activity/slow-log';
 import type { SlowStore } from './activity/slow-store';
 import type { HotKeyReport, SlowReport } from './activity/types';
 import { EASE_WHILE_RAISED } from './findings/detect';
-import { unfilledMisses } from './findings/detectors/penetration';
+import { deletedKeys, unfilledMisses } from './findings/detectors/penetration';
 import { Examiner } from './findings/examiner';
 import type { Facts } from './findings/facts';
 import { TREND_POLLS } from './findings/trend';
@@ -42,7 +42,6 @@ const EVERY = { examine: 3, slowLog: 6, settings: 12, findKit: 12, commands: 60,
 /** No key is hot on a quieter server, so it is not asked for the kit's counts. */
 const BUSY_LOOKUPS = 50;
 const SAMPLE_WAIT_POLLS = 60;
-const DELETES = /^(DEL|UNLINK|GETDEL|FLUSH|RENAME|MOVE|MIGRATE|HDEL$|SREM$|ZREM$)|POP/;
 
 /** The findings, settings and activity of one target. */
 export class TargetAdvisor {
@@ -189,9 +188,7 @@ export class TargetAdvisor {
     void this.commands
       .report(links, this.freshMs * TREND_POLLS, this.freshMs)
       .then(({ commands, spanMs, problem }) => {
-        const deletes = commands.filter(({ command }) => DELETES.test(command));
-        this.deletesPerSec =
-          problem || spanMs === null ? null : deletes.reduce((sum, row) => sum + row.callsPerSec, 0);
+        this.deletesPerSec = problem || spanMs === null ? null : deletedKeys(commands);
       });
   }
 }

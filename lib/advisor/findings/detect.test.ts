@@ -117,7 +117,7 @@ const HEALTHY: [what: string, shard: ShardInput, facts?: FactsInput][] = [
   ['a cold start with one fixed TTL', { rates: { ...calm, misses: 950, newKeys: 950, changes: 950 } }, wave(60_000, 2000)],
   ['a young server whose keys all expire tomorrow', { info: { uptime_in_seconds: 90 } }, wave(20 * 3_600_000)],
   ['a wave that has passed', {}, wave(-10_000)],
-  ['keys that are deleted and filled again', { rates: { misses: 600, changes: 1100 } }, { deletesPerSec: 50 }],
+  ['keys that are deleted and filled again', { rates: { misses: 600, changes: 1100 } }, { deletesPerSec: 5000 }],
   ['EXISTS before each GET', { rates: { hits: 300, misses: 200 } }],
   ['a server that does not count its writes', { rates: { misses: 1100, changes: null } }],
   ['one bulk load', { withTtl: 495_000 }, growing([1000, 1000, 1000, 5000, 5000])],

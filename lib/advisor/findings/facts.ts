@@ -85,6 +85,7 @@ export interface Facts {
   hotKeys: HotKeyList[];
   /** These two are read only once a finding needs them, so they are null at first. */
   clients: ClientReport | null;
+  /** Keys, at most. */
   deletesPerSec: number | null;
 }
 

@@ -14,14 +14,14 @@ export function create(
     sizing: ReturnType<typeof sizingPart.create>;
   },
 ) {
-  const { collector, store, audit, markers, config, keyspace, feeds } = deps;
+  const { collector, store, audit, markers, config, keyspace, feeds, sizing } = deps;
   const advisor = createAdvisor(collector, {
     ...{ db: store.db, audit, markers },
     kitFeed: { key: READS_KEY, windowMs: READS_WINDOW_MS, total: READS_TOTAL },
     sampling: config.sampling.every,
     patternOf: (target, key) => keyspace.patternOf(target, key),
     families: (target) => feeds.status(target),
-    vitals: () => null,
+    vitals: (target) => sizing.vitals(target),
   });
   keyspace.on('sample', (target, sample) => advisor.find(target)?.onSample(sample));
   return advisor;

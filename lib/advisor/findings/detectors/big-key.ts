@@ -1,5 +1,6 @@
 import type { Detector } from '@/lib/advisor/findings/facts';
 import { isBloomName } from '@/lib/advisor/findings/key-facts';
+import { ofPattern } from '@/lib/advisor/findings/wording';
 import { formatBytes, plural } from '@/lib/support/format';
 
 export const BIG_BYTES = 1024 ** 2;
@@ -22,7 +23,7 @@ export const bigKey: Detector = ({ keys }, ease) => {
       evidence: [
         ...listed.map(
           ({ type, pattern, bytes, isEstimate }) =>
-            `A ${type} of ${pattern} takes ${isEstimate ? 'about ' : ''}${formatBytes(bytes)}.`,
+            `A ${type}${ofPattern(pattern)} takes ${isEstimate ? 'about ' : ''}${formatBytes(bytes)}.`,
         ),
         ...(big.length > LISTED ? [`At least ${plural(big.length - LISTED, 'more key')} of this size.`] : []),
       ],

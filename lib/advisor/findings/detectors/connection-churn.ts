@@ -17,12 +17,14 @@ export const connectionChurn: Detector = (facts, ease) =>
       .filter(({ fresh }) => fresh > 0);
     return {
       severity: open && most && open >= 0.9 * most ? 'critical' : 'warning',
-      summary: `Clients open ${formatNumber(rates.connections)} new connections a second, instead of reusing a pool.`,
+      summary: `Clients open ${formatNumber(Math.round(rates.connections))} new connections a second, instead of reusing a pool.`,
       evidence: [
         `That rate has held over the last ${formatDuration(rates.spanMs)}.`,
         ...(open === null
           ? []
-          : [`Open now: ${plural(open, 'connection')}${most ? `, of at most ${formatNumber(most)}` : ''}.`]),
+          : [
+              `Open now: ${plural(open, 'connection')} with ours${most ? `, of at most ${formatNumber(most)}` : ''}.`,
+            ]),
         ...(facts.clients && groups ? clientLines({ ...facts.clients, groups }).slice(0, 1) : []),
       ],
       fix: 'Make one client or pool when the process starts, and share it between requests. If connections pile up as well, some path never closes them; the server\'s "timeout" setting clears idle ones meanwhile.',

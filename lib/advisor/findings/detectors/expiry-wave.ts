@@ -4,7 +4,7 @@ import { formatDuration, formatNumber, formatPercent, plural } from '@/lib/suppo
 
 const LEAST_KEYS = 500;
 /** The wave must reload keys this many times faster than they are loaded now. */
-const SURGE = 3;
+const SURGE = 2;
 const SOON_MS = 30 * 60_000;
 /** On a server younger than this all keys were written together, and will have drifted apart before a far wave. */
 const SETTLED_SECONDS = 3600;
@@ -42,7 +42,7 @@ export const expiryWave: Detector = (facts, ease) => {
             : `That is about ${plural(Math.round(wave.keys), 'key')}${ofAll}, going by ${formatNumber(wave.sampled)} that were sampled.`,
           ...(rates
             ? [
-                `Each that is read again must be reloaded; now ${formatNumber(loadsPerSec)} keys a second are.`,
+                `Up to ${formatNumber(perSec)} reloads a second would follow, on top of today's ${formatNumber(loadsPerSec)}.`,
               ]
             : []),
         ],

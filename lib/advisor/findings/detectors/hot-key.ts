@@ -1,6 +1,7 @@
 import type { HotKey, HotKeySource } from '@/lib/advisor/activity/types';
 import type { Detector } from '@/lib/advisor/findings/facts';
 import { totalRates } from '@/lib/advisor/findings/shards';
+import { ofPattern } from '@/lib/advisor/findings/wording';
 import { formatBytes, formatDuration, formatNumber, formatPercent } from '@/lib/support/format';
 
 const LEAST_PERCENT = 25;
@@ -30,7 +31,7 @@ export const hotKey: Detector = (facts, ease) => {
     return [
       {
         severity: 'warning',
-        summary: `One key of ${hot.pattern} takes about ${formatPercent(Math.round(percent))} of the traffic.`,
+        summary: `One key${ofPattern(hot.pattern)} takes about ${formatPercent(Math.round(percent))} of the traffic.`,
         evidence: [
           EVIDENCE[source](hot, formatDuration(Math.max(1000, facts.now - at))),
           `The whole target serves ${formatNumber(lookups)} lookups a second.`,

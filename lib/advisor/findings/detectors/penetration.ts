@@ -1,3 +1,4 @@
+import type { CommandRow } from '@/lib/advisor/activity/types';
 import type { Detector, Facts } from '@/lib/advisor/findings/facts';
 import { totalRates } from '@/lib/advisor/findings/shards';
 import { formatDuration, formatNumber, formatPercent } from '@/lib/support/format';
@@ -7,8 +8,20 @@ const LEAST_PER_SEC = 20;
 const MOST_FILLED = 0.45;
 const LEAST_SHARE_OF_MISSES = 0.4;
 const LEAST_SHARE_OF_LOOKUPS = 0.15;
-/** INFO counts calls of DEL, not the keys that they removed. */
-const KEYS_PER_DELETE = 100;
+/** INFO counts calls, not the keys that they removed. Taking out an element can empty one key. */
+const KEYS_PER_CALL: [RegExp, number][] = [
+  [/^(DEL|UNLINK|FLUSH\w+|MIGRATE)$/, 100],
+  [/^(DEL|GETDEL|RENAME|MOVE|HDEL|HGETDEL|SREM|ZREM$|LREM)|POP/, 1],
+];
+
+/** The most keys a second that these commands can have deleted. */
+export function deletedKeys(commands: CommandRow[]): number {
+  return commands.reduce(
+    (sum, { command, callsPerSec }) =>
+      sum + callsPerSec * (KEYS_PER_CALL.find(([names]) => names.test(command))?.[1] ?? 0),
+    0,
+  );
+}
 
 /**
  * The least number of misses a second that cannot have been followed by a write, if that is a lot.
@@ -21,7 +34,7 @@ export function unfilledMisses(facts: Facts, deletesPerSec: number | null, ease:
   const { hits, misses, newKeys, changes } = rates;
   const refills = Math.min(
     changes === null ? Infinity : Math.max(0, changes - newKeys) / 2,
-    deletesPerSec === null ? Infinity : deletesPerSec * KEYS_PER_DELETE,
+    deletesPerSec ?? Infinity,
   );
   const perSec = misses - newKeys - refills;
   const least = Math.max(

@@ -1,6 +1,7 @@
 import type { Detector, Facts, Shard } from '@/lib/advisor/findings/facts';
 import { perNode, twinPolicy } from '@/lib/advisor/findings/shards';
 import type { Verdict } from '@/lib/advisor/findings/types';
+import { ofPattern } from '@/lib/advisor/findings/wording';
 import { formatBytes, formatNumber, formatPercent, plural } from '@/lib/support/format';
 import { BIG_BYTES } from './big-key';
 
@@ -78,7 +79,7 @@ const blockingFrees: Check = (shard, facts) => {
     summary: 'Evicting a big collection would block the server while each of its elements is freed.',
     evidence: [
       'lazyfree-lazy-eviction is no.',
-      `A ${big.type} of ${big.pattern} takes about ${formatBytes(big.bytes)}.`,
+      `A ${big.type}${ofPattern(big.pattern)} takes about ${formatBytes(big.bytes)}.`,
     ],
     fix: 'Set lazyfree-lazy-eviction to yes, so that a background thread frees it.',
     changes: [{ setting: 'lazyfree-lazy-eviction', value: 'yes' }],

@@ -1,11 +1,12 @@
 import type { Detector } from '@/lib/advisor/findings/facts';
+import { ofPattern } from '@/lib/advisor/findings/wording';
 import { formatDuration, plural } from '@/lib/support/format';
 
 export const stuckLock: Detector = ({ keys: facts }) =>
   (facts?.locks ?? []).map(({ pattern, keys, longestIdleSeconds, examples }) => ({
     subject: pattern,
     severity: 'warning',
-    summary: `${pattern} has locks without a TTL. If the owner of one dies, it is held for ever.`,
+    summary: `Locks${ofPattern(pattern)} have no TTL. If the owner of one dies, it is held for ever.`,
     evidence: [
       `Named like a lock, and without a TTL: ${facts?.isExact ? '' : 'about '}${plural(Math.round(keys), 'key')}.`,
       ...(longestIdleSeconds && longestIdleSeconds >= 10
