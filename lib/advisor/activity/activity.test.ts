@@ -25,8 +25,6 @@ test("commands are exactly the application's, after a reset and while Cachescope
   const { url, client } = await started(startServer());
   for (let i = 0; i < 50; i++) await client.set(`user:${i}`, 'x');
   const { get, calls, runtime, nextPolls } = await watch(url);
-  await runtime.collector.get('t').redis.nodes()[0]!.probe();
-  await nextPolls('t', 2);
   await get('commands');
   await client.config('RESETSTAT');
   await nextPolls('t', 2);

@@ -38,7 +38,7 @@ test('a command inside a script belongs to the client of the script', () => {
     entry(['EVAL'], '[::1]:1', 'cachescope'),
     entry(['TYPE', 'a'], '?:0'),
     entry(['EVAL'], '[::1]:2'),
-    entry(['GET', 'a'], '?:0'),
+    entry(['GET', 'a'], ''),
   ];
   expect(parseSlowLog(log).map(({ isOwn, client }) => `${isOwn} ${client}`)).toEqual([
     'true cachescope',

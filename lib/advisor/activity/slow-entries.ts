@@ -51,7 +51,7 @@ export function parseSlowLog(reply: Reply): SlowEntry[] {
     if (typeof id !== 'number' || !Array.isArray(args)) return [];
     const [from, given] = [String(address ?? ''), String(name ?? '').slice(0, 100)];
     // A command inside a script has no client, and is logged just before the script that ran it.
-    const isInScript = from.startsWith('?:') || from === 'lua';
+    const isInScript = from === '' || from.startsWith('?:');
     if (!isInScript) caller = { client: given || hostOf(from) || null, isOwn: given === CLIENT_NAME };
     const words = args.filter((arg) => Buffer.isBuffer(arg));
     return [{ id, at: Number(seconds) * 1000, micros: Number(micros), ...describe(words), ...caller }];

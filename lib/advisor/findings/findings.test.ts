@@ -150,6 +150,31 @@ test('a snapshot that fails is critical while it stops writes', async () => {
   await app.cleared('persistence');
 });
 
+test('a server that refuses writes says so, and its fix then evicts keys that were meant to stay', async () => {
+  const { url, client } = await started(startServer({ maxmemory: '4mb' }));
+  const app = await watch(url);
+  let turn = 0;
+  await traffic(async () => {
+    await many(client, 20, (i) => ['set', `k:${turn++}`, 'x'.repeat(5000), ...(i % 2 ? ['EX', 600] : [])]);
+  });
+  const { changes } = await until('refused writes', async () => {
+    const finding = await app.raised('writes-at-risk');
+    return finding.summary.startsWith('Writes are being refused') && finding;
+  });
+  await app.api('POST', '/targets/t/config/changes', { ...changes![0], confirm: true });
+  await app.cleared('writes-at-risk');
+  expect(await app.raised('policy-mismatch')).toMatchObject({ subject: 'lasting-keys' });
+});
+
+test('deleting most keys leaves fragmentation', async () => {
+  const { url, client } = await started(startServer({ ...LRU, maxmemory: '1gb' }));
+  await client.eval("for i = 1, 40000 do redis.call('SET', i, string.rep('x', 3000)) end", 0);
+  const app = await watch(url);
+  expect(await app.findings()).toEqual([]);
+  await client.eval("for i = 1, 40000 do if i % 4 > 0 then redis.call('DEL', i) end end", 0);
+  expect((await app.raised('fragmentation')).evidence.join()).toContain('It once used');
+});
+
 test('a hot key shows through LFU counters', async () => {
   const { url, client } = await started(startServer({ ...LRU, 'maxmemory-policy': 'allkeys-lfu' }));
   await many(client, 200, (i) => ['set', `item:${i}`, 'x']);

@@ -3,6 +3,11 @@ import { formatBytes, formatNumber, plural } from '@/lib/support/format';
 
 export const overgrownFeed: Detector = ({ families }) =>
   families
+    // Where lengths cannot be read without touching, an admin's recent measurement may be all there is.
+    .map((family) => ({
+      ...family,
+      survey: family.survey?.overCap == null ? family.measured : family.survey,
+    }))
     .toSorted((a, b) => (b.survey?.excessItems ?? 0) - (a.survey?.excessItems ?? 0))
     .flatMap(({ pattern, db, cap, survey }) => {
       if (cap === null || !survey?.overCap) return [];
