@@ -32,19 +32,33 @@ function lastingPatterns(report: KeyspaceReport, earlier: LastingPattern[]): Las
     });
 }
 
+/** Segments that are `*` in any pattern: numbers, hashes and UUIDs. */
+const ID_SEGMENT = /:(?:\d+|[\da-f]{8,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=:|$)/g;
+
+/** Finding a key's pattern is most of the cost of a digest, and keys that differ only in their ids share one. */
+function remembering(patternOf: (key: Buffer) => string): (key: Buffer) => string {
+  const known = new Map<string, string>();
+  return (key) => {
+    const shape = key.toString('latin1').replace(ID_SEGMENT, ':0');
+    if (!known.has(shape)) known.set(shape, patternOf(key));
+    return known.get(shape)!;
+  };
+}
+
 /** Boils a sample down to the little that is kept until the next one. */
 export function digestSample(
   { report, records }: Sample,
   patternOf: (key: Buffer) => string,
   earlier: KeyFacts | null,
 ): KeyFacts {
+  const nameOf = remembering(patternOf);
   const patterns = new Map<string, { keys: number; expiries: Expiry[] }>();
   const locks = new Map<string, KeyFacts['locks'][number]>();
   const memory = new Map<string, { all: number; lasting: number }>();
 
   for (const record of records) {
     const { node, weight, ttlMs, idleSeconds, key, db } = record;
-    const pattern = patternOf(key);
+    const pattern = nameOf(key);
     if (!patterns.has(pattern)) patterns.set(pattern, { keys: 0, expiries: [] });
     patterns.get(pattern)!.keys += weight;
     if (ttlMs !== null) patterns.get(pattern)!.expiries.push({ at: record.at + ttlMs, weight });
