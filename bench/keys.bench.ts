@@ -77,6 +77,7 @@ try {
   await until('the target', async () => (await app.api('GET', '/targets/t')).body.status === 'up');
   await client.config('SET', 'slowlog-log-slower-than', 0);
   await client.config('SET', 'slowlog-max-len', 100_000);
+  await client.slowlog('RESET');
   for (const name of NAMES) {
     const open = () => timeMs(async () => [await app.api('GET', keys.path(name)), await keys.page(name)]);
     report(`${name}: facts and first page through the API`, await median(open), 'ms', TARGET);

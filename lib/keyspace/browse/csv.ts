@@ -1,13 +1,13 @@
 import { stringify } from 'csv-stringify/sync';
-import { rowOf, type Found } from './found-keys';
+import { keyName } from '@/lib/keyspace/key-name';
+import type { Found } from './found-keys';
 
 const COLUMNS = ['name', 'db', 'type', 'bytes', 'ttl_ms', 'idle_seconds', 'frequency', 'read_at'];
 const ROWS_IN_CHUNK = 2000;
 
-function toCells(found: Found) {
-  const { name, db, type, bytes, ttlMs, idleSeconds, frequency, at } = rowOf(found);
+function toCells({ name, db, type, bytes, ttlMs, idleSeconds, frequency, at }: Found) {
   // A formula gets an apostrophe in front. A name's own apostrophe is escaped, so no two names become the same.
-  const cell = name.replace(/^'/, '\\x27').replace(/^ /, '\\x20');
+  const cell = keyName(Buffer.from(name, 'latin1')).replace(/^'/, '\\x27').replace(/^ /, '\\x20');
   return [cell, db, type, bytes, ttlMs, idleSeconds, frequency, new Date(at).toISOString()];
 }
 
