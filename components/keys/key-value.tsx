@@ -37,14 +37,20 @@ export function KeyValue({ facts }: { facts: KeyFacts }) {
   if (!facts.readable) return <Notice>Cachescope cannot show values of the type {facts.type}.</Notice>;
   if (!isAllowed || refusal?.details.reason === 'touch') {
     const read = (
-      <Button onClick={() => setConsent({ ...consent, touch: true })}>
+      <Button
+        className="mt-3 h-auto! min-h-9 max-w-full py-1.5 whitespace-normal!"
+        onClick={() => setConsent({ ...consent, touch: true })}
+      >
         Read the value and refresh its {facts.frequency === null ? 'LRU age' : 'frequency'}
       </Button>
     );
     return (
-      <Notice title="Reading counts as using this key" action={read}>
-        This server has no <span className="code">CLIENT NO-TOUCH</span> (Redis 7.2 and later), so a key that
-        you read is evicted later than it would have been.
+      <Notice title="Reading counts as using this key">
+        <p>
+          This server has no <span className="code">CLIENT NO-TOUCH</span> (Redis 7.2 and later), so a key
+          that you read is evicted later than it would have been.
+        </p>
+        {read}
       </Notice>
     );
   }

@@ -102,6 +102,23 @@ test("the database is the URL's unless another is named", async () => {
   expect(await t.client.get('k')).toBe('three');
 });
 
+test('a row of the keyspace report lists as many keys as it counts', async () => {
+  const t = await watch();
+  const families = Array.from({ length: 40 }, (_, i) => [
+    `user:${i}`,
+    `user:${i}:cart`,
+    `img/${i}.png`,
+    `{u${i}}:tag`,
+  ]);
+  const keys = [...families.flat(), 'rare:one', 'lone:two', 'user:7:odd', 'user:admin', 'a:'.repeat(30)];
+  await t.client.mset(keys.flatMap((key) => [key, 1]));
+  await t.untilTarget('t', ({ current }) => current.keys === keys.length + 1);
+  const { patterns } = (await t.api('POST', '/targets/t/keyspace')).body;
+  expect(patterns.map(({ pattern }: any) => pattern)).toEqual(expect.arrayContaining(['user:*', '*:*']));
+  for (const { pattern, keys: count } of patterns)
+    expect((await t.search({ pattern })).found, pattern).toBe(count);
+});
+
 test('under LFU a key has a frequency, which looking does not raise', async () => {
   const t = await watch({ 'maxmemory-policy': 'allkeys-lfu', 'lfu-log-factor': 0, 'lfu-decay-time': 0 });
   const frequency = await t.client.object('FREQ', 'k');

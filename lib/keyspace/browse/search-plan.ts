@@ -1,5 +1,5 @@
 import { escapeGlob, keyFromName } from '@/lib/keyspace/key-name';
-import { compilePattern, OTHER_PATTERN } from '@/lib/keyspace/patterns/match';
+import { compilePattern, OTHER_PATTERN, patternNamer } from '@/lib/keyspace/patterns/match';
 import { AppError } from '@/lib/support/errors';
 import type { MatchMode } from './types';
 
@@ -49,14 +49,20 @@ function planText(q: string, match: MatchMode): Pick<SearchPlan, 'name' | 'glob'
   return { name, glob: Buffer.concat([escapeGlob(name), Buffer.from('*')]) };
 }
 
-/** `listed` are the patterns of the latest report; the pattern `(other)` is every key that fits none of them. */
+/**
+ * `listed` are the patterns of the latest report. It counts each key once, under the pattern that fits best, and a
+ * search for one of its rows finds the same keys. The row `(other)` has those of no listed pattern.
+ */
 export function planSearch({ q, match, pattern, type }: SearchTerms, listed: string[] = []): SearchPlan {
   const plan = { ...planText(q, match), type };
   if (pattern === undefined) return { ...plan, accepts: () => true };
-  if (pattern === OTHER_PATTERN) {
-    const others = listed.filter((one) => one !== OTHER_PATTERN).map(compilePattern);
-    return { ...plan, accepts: (key) => !others.some(({ matches }) => matches(key)) };
-  }
+  const rows = new Set(listed.filter((one) => one !== OTHER_PATTERN));
+  const patternOf = patternNamer([...rows]);
+  if (pattern === OTHER_PATTERN) return { ...plan, accepts: (key) => !rows.has(patternOf(key)) };
   const { glob, matches } = compilePattern(pattern);
-  return { ...plan, glob: plan.glob?.length === 0 ? glob : plan.glob, accepts: matches };
+  return {
+    ...plan,
+    glob: plan.glob?.length === 0 ? glob : plan.glob,
+    accepts: rows.has(pattern) ? (key) => patternOf(key) === pattern : matches,
+  };
 }
