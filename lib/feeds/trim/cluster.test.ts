@@ -70,8 +70,10 @@ it('loses nothing to a planned failover during a trim, and the death of a primar
   beforeWrite(4, async () => {
     await second.client.cluster('FAILOVER');
     await has(first, 'master_link_status:up');
+    // Redis 6.2 goes on holding writes for ten seconds after it has stepped down.
+    await first.client.call('CLIENT', 'UNPAUSE');
   });
-  expect(await trims.run(trimId)).toMatchObject({ state: 'done', removed: 50 * keys.length });
+  expect(await trims.run(trimId)).toMatchObject({ state: 'done', error: null, removed: 50 * keys.length });
 
   await until('the replica to follow the trim', async () => (await second.client.wait(1, 1000)) === 1);
   beforeWrite(4, () => second.stop());

@@ -11,6 +11,7 @@ import type { TrimStore } from './trim-store';
 
 /** The server refuses a write of a trim that reaches it later than this. */
 export const WRITE_LIFE_MS = 2000;
+const MAX_LATE_CALLS = 2;
 
 export interface Work {
   place: Place;
@@ -57,16 +58,20 @@ async function apply({ place, trim, trims, store }: Work, batch: Batch, retries:
       settle({ stay: isSet ? [] : [0] });
   };
 
-  let inFlight = 0;
+  let [inFlight, lateCalls] = [0, 0];
   try {
     while (outcomes.length < parts.length) {
       const call = takeCall(place.redis, (i) => visitOf(outcomes.length + i));
       const startedAt = performance.now();
-      await (rule.ttl ? expire(call) : remove(call)).catch((error: unknown) => {
-        // A refusal is an answer: nothing was changed.
+      try {
+        await (rule.ttl ? expire(call) : remove(call));
+        lateCalls = 0;
+      } catch (error) {
+        // A refusal is an answer: nothing was changed. A server that paused finds a write late.
         if (!isReplyError(error)) inFlight = call.length;
-        throw error;
-      });
+        if (!isReplyError(error) || !error.message.startsWith('LATE') || ++lateCalls > MAX_LATE_CALLS)
+          throw error;
+      }
       await rest(place, call, startedAt);
     }
   } finally {
