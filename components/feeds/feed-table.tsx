@@ -36,8 +36,10 @@ export function FeedTable({ family, rows }: { family: Family; rows: FeedRow[] })
                 {formatNumber(Math.round(times * 10) / 10)}× the cap
               </Badge>
             )}
-            {isEstimate && length !== null && '~'}
-            {formatValue(length, 'count')}
+            <span className="inline-block min-w-14">
+              {isEstimate && length !== null && '~'}
+              {formatValue(length, 'count')}
+            </span>
           </>
         );
       },

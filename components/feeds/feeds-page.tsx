@@ -71,8 +71,8 @@ export function FeedsPage() {
           <>
             {touches && families.length > 0 && (
               <Notice>
-                On this server, reading a feed resets its LRU age. So feeds are ranked by memory, only those
-                in use are counted, and Cachescope asks before it reads the others.
+                On this server, reading a feed resets its LRU age. So feeds are ranked by memory, and
+                Cachescope asks before it reads one that is idle.
               </Notice>
             )}
             <Families families={families} onEdit={(family) => setEditing({ family })} onTrim={setTrimming} />

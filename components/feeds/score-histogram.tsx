@@ -71,7 +71,7 @@ export function ScoreHistogram({ histogram: { from, step, counts }, scores, cut 
             onPointerEnter={() => setPointed(index)}
             className={clsx(
               'flex min-w-0 flex-1 flex-col justify-end px-px hover:bg-subtle',
-              index === cutAt && 'border-r border-dashed border-ink',
+              index === cutAt && going === count && 'border-r border-dashed border-ink',
             )}
           >
             <div className="bg-chart-1" style={{ height: height(count - going) }} />

@@ -6,11 +6,11 @@ import { surveyFamily } from './survey';
 import { LengthGuide } from './tally';
 import type { Family } from './types';
 
-const BACKGROUND_SHARE = 0.05;
+const BACKGROUND_SHARE = 0.1;
 const ASKED_SHARE = 0.5;
 const MAX_IN_BACKGROUND = 4;
 /** A survey scans its whole database, so a slow one is also repeated seldom. */
-const REST_FACTOR = 5;
+const REST_FACTOR = 3;
 const MEASURED_LIFE_MS = 600_000;
 
 type Result = Awaited<ReturnType<typeof surveyFamily>>;

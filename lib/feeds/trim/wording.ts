@@ -39,6 +39,7 @@ export function summaryOf(request: TrimRequest, subject: string, { scores }: Pre
   if (request.item !== undefined) return `Remove one item of ${subject}`;
   if (ttlMs !== undefined)
     return `Give a TTL of ${formatDuration(ttlMs)}, plus up to ${jitterPercent}%, to ${subject}`;
+  if (keepNewest === 0) return `Empty ${subject}`;
   const best = scores === 'count' ? 'most used' : scores === 'unknown' ? 'highest' : 'newest';
   const age = olderThanMs === undefined ? null : `what is older than ${formatDuration(olderThanMs)}`;
   if (keepNewest === undefined) return `Drop ${age} from ${subject}`;
