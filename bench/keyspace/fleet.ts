@@ -5,8 +5,8 @@ import { cpuMs, report, residentMb } from '../harness';
 import { writeMixed } from './data';
 
 const KEYS = 100_000;
-const WARM_MS = 10_000;
-const MEASURE_MS = 40_000;
+const WARM_MS = 8000;
+const MEASURE_MS = 30_000;
 
 /** What sampling adds to a fleet in its busiest time, just after the start. One server stands for all the targets. */
 export async function fleet(size = 1000): Promise<void> {

@@ -66,9 +66,13 @@ export function knownPrefixes(patterns: string[]): Set<string> {
   return prefixes;
 }
 
+const MAX_REMEMBERED = 256;
+
 /** Gives any key a pattern that is safe to show to viewers: a segment stays only if one of `patterns` has it there. */
 export function patternNamer(patterns: string[]): (key: Buffer) => string {
   const known = knownPrefixes(patterns);
+  // Callers name every key of a sample, and formatting is the slow part.
+  const formatted = new Map<string, string>();
   return (key) => {
     const segments = splitSegments(key.toString('latin1'));
     if (segments.length > MAX_SEGMENTS) return OTHER_PATTERN;
@@ -77,6 +81,8 @@ export function patternNamer(patterns: string[]): (key: Buffer) => string {
       const masked = maskIds(segment, i);
       raw += known.has(raw + masked) ? masked : generalise(masked, i);
     }
-    return formatPattern(raw);
+    const pattern = formatted.get(raw) ?? formatPattern(raw);
+    if (formatted.size < MAX_REMEMBERED) formatted.set(raw, pattern);
+    return pattern;
   };
 }
