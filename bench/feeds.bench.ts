@@ -8,7 +8,7 @@ import { startCluster } from '@/lib/testing/cluster';
 import { fill, idOf, recentItems, trimsOf } from '@/lib/testing/feeds';
 import { startServer, type TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
-import { args, report, timeMs } from './harness';
+import { args, cpuMs, report, timeMs } from './harness';
 
 const [members = 1_000_000, feeds = 100_000] = args.map(Number);
 const SLOW_MICROS = 2000;
@@ -65,11 +65,16 @@ async function trimAndUndo(
       if ((step === 'run' ? trim.removed : trim.restored) !== expected)
         throw new Error(`Not ${expected}: ${JSON.stringify(trim)}`);
     }
+    const cpuNow = () => [cpuMs(app.pid), nodes.reduce((total, { pid }) => total + cpuMs(pid), 0)] as const;
     const longestMs = await reportStalls(what, nodes, async () => {
+      const [ownBefore, serverBefore] = cpuNow();
       const previewMs = await timeMs(async () => ({ trimId } = await trims.preview(body)));
       const runMs = await timeMs(() => finish('run'));
       report(`${what}: preview`, previewMs / 1000, 's');
       report(`${what}: preview and run`, (previewMs + runMs) / 1000, 's', { atMost });
+      const [own, server] = cpuNow();
+      report(`${what}: CPU of Cachescope`, (own - ownBefore) / 1000, 's');
+      report(`${what}: CPU of the server`, (server - serverBefore) / 1000, 's');
     });
     await reportStalls(`${what}, undo`, nodes, async () =>
       report(`${what}: undo`, (await timeMs(() => finish('undo'))) / 1000, 's'),

@@ -56,7 +56,7 @@ export class StandingTrims {
       .run(target.name, id, Date.now());
     const limits = { keepNewest: cap ?? undefined, olderThanMs: maxAgeMs ?? undefined };
     const request = { pattern, db, ...limits, jitterPercent: 0, confirm: false };
-    const { trimId, willRemove } = await this.trims.preview(ACTOR, target, request, { neverEmpty: true });
+    const { trimId, willRemove } = await this.trims.preview(ACTOR, target, request, { isStanding: true });
     if (willRemove === 0 || !isCurrent()) return;
     // To declare that the scores are counts is to say that the highest should stay.
     this.trims.run(ACTOR, target, trimId, {

@@ -16,8 +16,8 @@ import { summaryOf, warningsOf, type Doubts } from './wording';
 export interface PreviewOptions {
   request: TrimRequest;
   family: Family | undefined;
-  /** Leaves the newest item of a feed that would be emptied. */
-  neverEmpty: boolean;
+  /** A standing trim leaves the newest item of a feed that would be emptied. */
+  isStanding: boolean;
   now: number;
 }
 
@@ -52,7 +52,7 @@ export async function planTrim(
   writer: PlanWriter,
   options: PreviewOptions,
 ): Promise<Omit<Plan, 'url'>> {
-  const { request, family, neverEmpty, now } = options;
+  const { request, family, isStanding, now } = options;
   const { pattern, keepNewest, olderThanMs, ttlMs, jitterPercent, item } = request;
   const { preview } = writer;
   const setting = request.scores ?? family?.scores ?? 'auto';
@@ -81,7 +81,7 @@ export async function planTrim(
       rule.before = scoreAt(beforeMs, preview.scores);
     }
     const past = Math.max(feed.older, feed.length - (keepNewest ?? Infinity));
-    const excess = Math.min(past, feed.length - Number(neverEmpty));
+    const excess = Math.min(past, feed.length - Number(isStanding));
     if (excess === 0) return 0;
     if (!isTime(own)) doubts.notTimes++;
     if (isInFuture(feed.highest, own, now)) doubts.future++;
@@ -110,5 +110,5 @@ export async function planTrim(
   if (item === undefined) preview.cut = await cutOf(place, writer, setting);
   preview.warnings = warningsOf(request, preview, doubts);
   const summary = summaryOf(request, pattern ?? keyName(key), preview);
-  return { summary, db: place.db, rule, preview, shares: [...writer.shares.values()] };
+  return { summary, isStanding, db: place.db, rule, preview, shares: [...writer.shares.values()] };
 }

@@ -73,6 +73,7 @@ export interface Share {
 /** What never changes after the preview. */
 export interface Plan {
   summary: string;
+  isStanding: boolean;
   /** The target's address at the time. */
   url: string;
   db: number;

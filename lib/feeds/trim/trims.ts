@@ -18,7 +18,7 @@ import { checkRoom } from './room';
 import { TrimStore } from './trim-store';
 import { isActive, viewOf } from './view';
 import { sizeOf } from './wording';
-import { TRIM_SHARE, Workers, type WorkerDeps } from './workers';
+import { shareOf, Workers, type WorkerDeps } from './workers';
 
 type Who = Pick<Actor, 'name'>;
 const LISTED = 25;
@@ -46,7 +46,7 @@ export class Trims {
     actor: Who,
     target: WatchedTarget,
     request: TrimRequest,
-    { signal, neverEmpty = false }: { signal?: AbortSignal; neverEmpty?: boolean } = {},
+    { signal, isStanding = false }: { signal?: AbortSignal; isStanding?: boolean } = {},
   ): Promise<Trim> {
     const { redis, name } = target;
     const db = request.db ?? redis.db;
@@ -58,8 +58,9 @@ export class Trims {
     const writer = new PlanWriter(redis, (page, stretches) => this.trims.addPlanPage(id, page, stretches));
     this.previewing.add(id);
     try {
-      const job = this.deps.jobs.start({ kind: 'preview', target: name, share: TRIM_SHARE }, ({ pace }) =>
-        planTrim({ redis, db, pace }, writer, { request, family, neverEmpty, now: Date.now() }),
+      const job = this.deps.jobs.start(
+        { kind: 'preview', target: name, share: shareOf(isStanding) },
+        ({ pace }) => planTrim({ redis, db, pace }, writer, { request, family, isStanding, now: Date.now() }),
       );
       signal?.addEventListener('abort', () => void job.cancel());
       await job.ended;

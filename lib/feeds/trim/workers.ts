@@ -13,8 +13,11 @@ import type { TrimStore } from './trim-store';
 import { undoTrim } from './undo';
 import { isActive } from './view';
 
-/** Of a node's time. Calls are short and one at a time, so other clients are served between any two. */
-export const TRIM_SHARE = 0.8;
+/**
+ * Of a node's time. A trim that someone is waiting for takes no rest: its calls are short and go one at a time,
+ * so other clients are served between any two.
+ */
+export const shareOf = (isStanding: boolean) => (isStanding ? 0.25 : 1);
 
 const PASSING =
   /\b(OOM|LATE|BUSY|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|READONLY|MASTERDOWN|MISCONF|NOREPLICAS)\b/;
@@ -67,7 +70,7 @@ export class Workers {
   start(redis: RedisTarget, trim: TrimRecord): void {
     const { store, jobs } = this.deps;
     const job = jobs.start(
-      { kind: 'trim', target: trim.target, share: TRIM_SHARE },
+      { kind: 'trim', target: trim.target, share: shareOf(trim.plan.isStanding && trim.phase === 'trim') },
       async ({ pace, signal }) => {
         const work = { place: { redis, db: trim.plan.db, pace }, trim, trims: this.trims, store };
         try {
