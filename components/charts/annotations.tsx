@@ -8,7 +8,7 @@ import {
   SlidersHorizontal,
   type LucideIcon,
 } from 'lucide-react';
-import type { MarkerKind } from '@/lib/metrics/types';
+import type { Marker, MarkerKind } from '@/lib/metrics/types';
 import { flaggedSpans } from './geometry';
 import type { TimeChartProps, TimeSpan } from './types';
 
@@ -22,7 +22,7 @@ export const MARKER_ICONS: Record<MarkerKind, LucideIcon> = {
 };
 
 /** Markers closer than this share of the width are drawn as one; the cursor still lists each. */
-export const MARKER_REACH = 0.02;
+export const MARKER_REACH = 0.035;
 
 const HATCHED =
   'bg-[repeating-linear-gradient(135deg,var(--color-warn)_0_1px,transparent_1px_7px)] opacity-20';
@@ -35,11 +35,10 @@ export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) 
     left: `${100 * share(span.from)}%`,
     right: `${100 - 100 * share(span.to)}%`,
   });
-  const drawn = new Map(
-    markers
-      .filter(({ at }) => at >= from && at <= to)
-      .map((marker) => [Math.floor(marker.at / ((to - from) * MARKER_REACH)), marker]),
-  );
+  const drawn: Marker[] = [];
+  for (const marker of markers.filter(({ at }) => at >= from && at <= to)) {
+    if (drawn.every(({ at }) => Math.abs(share(marker.at) - share(at)) >= MARKER_REACH)) drawn.push(marker);
+  }
 
   return (
     <>
@@ -49,11 +48,11 @@ export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) 
       {flaggedSpans(t, partial).map((span) => (
         <div key={span.from} className={clsx('absolute inset-y-0', HATCHED)} style={box(span)} />
       ))}
-      {[...drawn].map(([slot, { at, kind }]) => {
+      {drawn.map(({ at, kind }) => {
         const Icon = MARKER_ICONS[kind];
         return (
           <div
-            key={slot}
+            key={at}
             data-marker={kind}
             className="absolute inset-y-0 border-l border-dotted border-muted/60"
             style={{ left: `${100 * share(at)}%` }}
