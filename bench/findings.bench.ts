@@ -19,6 +19,8 @@ import { args, percentile, report, timeMs } from './harness';
 const HEALTHY_SECONDS = 45;
 const SETTLE_SECONDS = 20;
 const WITHIN_SECONDS = 45;
+/** Long enough for the polls from before an incident to leave the window of rates. */
+const HOLD_SECONDS = 12;
 const VALUE = 'x'.repeat(2000);
 
 const wants = (...names: string[]) => args.length === 0 || names.some((name) => args.includes(name));
@@ -162,6 +164,10 @@ async function demoIncidents() {
       return Infinity;
     };
     report(`${name}: ${kind} is raised after`, await secondsUntil(true), 's', { atMost: WITHIN_SECONDS });
+    await sleep(HOLD_SECONDS * 1000);
+    report(`${name}: wait for it again, ${HOLD_SECONDS} s later`, Math.floor(await secondsUntil(true)), 's', {
+      atMost: 0,
+    });
     console.log(`  ${latest?.summary} ${latest?.evidence.join(' ')}`);
     report(`${name}: ${kind} clears after`, await secondsUntil(false), 's', { atMost: WITHIN_SECONDS });
     if (others.size > 0) console.log(`  Also raised: ${[...others].join(', ')}`);

@@ -36,6 +36,7 @@ export function shardOf({ info, rates, settings, ...rest }: ShardInput = {}): Sh
       rates === null
         ? null
         : { spanMs: 60_000, ...traffic, connections: 0, oomErrors: 0, delayedFsyncs: 0, ...rates },
+    loadsPerSec: rates === null ? null : Math.min(rates?.newKeys ?? 100, rates?.misses ?? 100),
     ...rest,
   };
 }

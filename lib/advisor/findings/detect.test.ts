@@ -116,6 +116,7 @@ const HEALTHY: [what: string, shard: ShardInput, facts?: FactsInput][] = [
   ['a cold start', { usedBytes: 9 * MB, withTtl: 0, rates: { ...calm, hits: 50, misses: 950, newKeys: 950, changes: 950 } }, growing([0, 1000, 2000, 3000])],
   ['a cold start with one fixed TTL', { rates: { ...calm, misses: 950, newKeys: 950, changes: 950 } }, wave(60_000, 2000)],
   ['a young server whose keys all expire tomorrow', { info: { uptime_in_seconds: 90 } }, wave(20 * 3_600_000)],
+  ['a cache at its first poll', { rates: null }, wave(60_000, 2000)],
   ['a wave that has passed', {}, wave(-10_000)],
   ['keys that are deleted and filled again', { rates: { misses: 600, changes: 1100 } }, { deletesPerSec: 5000 }],
   ['EXISTS before each GET', { rates: { hits: 300, misses: 200 } }],

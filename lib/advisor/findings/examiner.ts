@@ -86,6 +86,7 @@ export class Examiner {
       keys: dbs.reduce((sum, db) => sum + db.keys, 0),
       withTtl: dbs.reduce((sum, db) => sum + db.withTtl, 0),
       rates: this.trends.get(address)?.rates() ?? null,
+      loadsPerSec: this.trends.get(address)?.loadsPerSec() ?? null,
     };
   }
 }

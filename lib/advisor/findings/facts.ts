@@ -40,6 +40,8 @@ export interface Shard extends NodeFacts {
   withTtl: number;
   /** Null until enough polls have been seen. */
   rates: Rates | null;
+  /** Misses that were filled: a mean, known from the second poll on. */
+  loadsPerSec: number | null;
 }
 
 export interface Wave {

@@ -8,7 +8,7 @@ import { asViewer } from '@/lib/testing/api';
 import { started } from '@/lib/testing/cleanup';
 import { startCluster } from '@/lib/testing/cluster';
 import { startTestRuntime } from '@/lib/testing/runtime';
-import { quietClient, startServer } from '@/lib/testing/servers';
+import { infoNumber, quietClient, startServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 import type { Finding } from './types';
 
@@ -40,6 +40,34 @@ function traffic(step: Stream['run']) {
 
 const many = (client: Redis, count: number, command: (i: number) => (string | number)[]) =>
   client.pipeline(Array.from({ length: count }, (_, i) => command(i))).exec();
+
+test.each([
+  {
+    name: 'a full LRU cache',
+    maxmemory: '8mb',
+    preloaded: 4000,
+    ttl: [],
+    id: () => Math.floor(20_000 ** Math.random()),
+  },
+  { name: 'a cold start', maxmemory: '256mb', preloaded: 0, ttl: ['EX', 300], id: () => Math.random() },
+])('$name raises nothing', async ({ maxmemory, preloaded, ttl, id }) => {
+  const { url, client } = await started(startServer({ ...LRU, maxmemory }));
+  const value = 'x'.repeat(2000);
+  for (let left = preloaded; left > 0; left -= 100)
+    await many(client, 100, (i) => ['set', `item:${left - i}`, value]);
+  const app = await watch(url);
+  await traffic(async () => {
+    const keys = Array.from({ length: 8 }, () => `item:${id()}`);
+    const found = await client.mget(keys);
+    await Promise.all(keys.map((key, i) => found[i] ?? client.call('SET', key, value, ...ttl)));
+  });
+  for (let i = 0; i < 4; i++) {
+    await app.nextPolls('t', 3);
+    await app.sample();
+    expect(await app.findings()).toEqual([]);
+  }
+  expect((await infoNumber(client, 'evicted_keys')) > 0).toBe(preloaded > 0);
+});
 
 test('findings from a sample name keys to admins only, and clear', async () => {
   const { url, client } = await started(startServer(LRU));

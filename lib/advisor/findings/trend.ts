@@ -15,8 +15,10 @@ interface Levels {
   delayedFsyncs: number | null;
 }
 
+/** Of an odd count, without the oldest if need be: halfway through a change, all rates then come from one side of it. */
 function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[(values.length - 1) >> 1] ?? 0;
+  const odd = values.slice(1 - (values.length % 2));
+  return odd.sort((a, b) => a - b)[odd.length >> 1] ?? 0;
 }
 
 /** The last polls of one primary, with the lookups and connections of its replicas. */
@@ -55,6 +57,16 @@ export class Trend {
       delayedFsyncs: Math.max(0, rise('delayedFsyncs') ?? 0),
     });
     if (this.beats.length > TREND_POLLS) this.beats.shift();
+  }
+
+  /** Keys written unasked, such as those of an import, are no load on the database, so they do not count. */
+  loadsPerSec(): number | null {
+    if (this.beats.length === 0) return null;
+    const loads = this.beats.reduce(
+      (sum, { newKeys, misses, ms }) => sum + Math.min(newKeys, misses) * ms,
+      0,
+    );
+    return loads / this.beats.reduce((sum, { ms }) => sum + ms, 0);
   }
 
   rates(): Rates | null {

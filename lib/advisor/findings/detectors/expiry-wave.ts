@@ -1,5 +1,4 @@
 import type { Detector } from '@/lib/advisor/findings/facts';
-import { totalRates } from '@/lib/advisor/findings/shards';
 import { formatDuration, formatNumber, formatPercent, plural } from '@/lib/support/format';
 
 const LEAST_KEYS = 500;
@@ -11,9 +10,9 @@ const SETTLED_SECONDS = 3600;
 
 export const expiryWave: Detector = (facts, ease) => {
   const { keys, now, shards } = facts;
-  const rates = totalRates(facts);
-  // Keys written unasked, such as those of the very import that makes the wave, are no load on the database.
-  const loadsPerSec = rates ? Math.min(rates.newKeys, rates.misses) : 0;
+  // Keys that are loaded steadily with one TTL expire as steadily, so a wave is judged against today's loads.
+  if (shards.some((shard) => shard.loadsPerSec === null)) return [];
+  const loadsPerSec = shards.reduce((sum, shard) => sum + (shard.loadsPerSec ?? 0), 0);
   const isSettled = shards.every(
     ({ info }) => (info.number('uptime_in_seconds') ?? Infinity) >= SETTLED_SECONDS,
   );
@@ -40,11 +39,7 @@ export const expiryWave: Detector = (facts, ease) => {
           keys!.isExact
             ? `That is ${plural(wave.keys, 'key')}${ofAll}.`
             : `That is about ${plural(Math.round(wave.keys), 'key')}${ofAll}, going by ${formatNumber(wave.sampled)} that were sampled.`,
-          ...(rates
-            ? [
-                `Up to ${formatNumber(perSec)} reloads a second would follow, on top of today's ${formatNumber(loadsPerSec)}.`,
-              ]
-            : []),
+          `Up to ${formatNumber(perSec)} reloads a second would follow, on top of today's ${formatNumber(loadsPerSec)}.`,
         ],
         fix: 'Shorten each TTL by a random share when the key is written, so that the reloads spread out. For this wave, refresh the keys in batches before it comes.',
         remedy: 'avalanche',
