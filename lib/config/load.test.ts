@@ -41,6 +41,11 @@ rules:
   });
 });
 
+test('an empty tls turns TLS on, and null can be a password', () => {
+  const { targets } = parse('targets:\n  - name: a\n    url: h\n    password: null\n    tls:\n');
+  expect(targets).toMatchObject([{ password: 'null', tls: {} }]);
+});
+
 test('a variable is a value, whatever it holds', () => {
   fc.assert(
     fc.property(fc.string(), (value) => {
@@ -65,7 +70,7 @@ test.each([
     'line 2: targets[0].password: the environment variable NOPE is not set',
   ],
   ['targets:\n  - { name: a, url: h, password: ${NOPE} }', 'line 2: inside { }, "${VAR}" needs quotes'],
-  ['targets:\n  - { name: a, url: h, password:hunter2 }', 'line 2: targets[0].password: needs a space'],
+  ['targets:\n  - { name: a, url: h, password:hunter2 }', 'line 2: a word stands alone'],
   ['targets:\n  - name: a\n    password: *hunter2', 'line 3: a value starts with "*"'],
   ['targets:\n  - name: a\n    password: !hunter2', 'line 3: a value starts with "!"'],
   ['targets:\n  - name: a\n    password: &hunter2', 'line 3: a value starts with "&"'],
@@ -76,6 +81,10 @@ test.each([
   ],
   ['targets:\n\t- name: a', 'line 2: indent with spaces'],
   ['poll:\n  every:\u00a05s\n  x: 1', 'line 2: this line has a no-break space'],
+  ['targets:\n  - { name: a, url: h, password: ab,hunter2 }', 'line 2: a word stands alone'],
+  ['poll:\n  <<: defaults', 'line 2: "<<" takes an alias'],
+  ['targets: &a [*a]', 'line 1: this alias contains itself'],
+  ['targets: [{ name: a, url: h, memoryLimit: 512 }]', 'lack a unit'],
   ['targets: h', 'line 1: targets: expected a list'],
 ])('%j names its cause and no secret', (text, message) => {
   expect(() => parse(text)).toThrow(message);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document, type Node } from 'yaml';
 import { AppError, codeOf, messageOf } from '@/lib/support/errors';
 import { formatPath, plainMessages, problemsOf, type Problem } from './issues';
 import { configSchema, type Config } from './schema';
@@ -103,15 +103,29 @@ export function parseConfig(text: string, file: string, env: Env = process.env):
     );
   }
   visit(document, {
-    Alias(_, alias) {
+    Alias(_, alias, parents) {
+      if (parents.includes(alias.resolve(document) as Node))
+        throw fail(alias.range?.[0] ?? 0, 'this alias contains itself');
       if (!alias.resolve(document)) throw fail(alias.range?.[0] ?? 0, `a value starts with "*"; ${QUOTE}`);
     },
     // A key with nothing after it, as when all of its lines are commented out, is as good as absent.
-    Pair(_, { value }) {
+    Pair(_, { key, value }) {
+      const name = isScalar(key) ? String(key.source ?? key.value) : '';
+      if (name === '<<' && isScalar(value))
+        throw fail(value.range?.[0] ?? 0, '"<<" takes an alias, such as *defaults');
+      // In { password: ab,cd } the rest of the password reads as a key with no value, and must not be named.
+      if (value === null && isScalar(key)) {
+        throw fail(
+          key.range?.[0] ?? 0,
+          `a word stands alone: it lacks a ": ", or it follows a comma in a value; ${QUOTE}`,
+        );
+      }
       if (!isScalar(value) || value.type !== 'PLAIN' || !/^(|~|null)$/.test(String(value.value ?? '')))
         return;
       if (value.anchor) throw fail(value.range?.[0] ?? 0, `a value starts with "&"; ${QUOTE}`);
-      return visit.REMOVE;
+      if (value.value && /password|secret/i.test(name)) return;
+      // Even with nothing under it, `tls` turns TLS on.
+      return name === 'tls' && !value.value ? document.createPair(key, {}) : visit.REMOVE;
     },
   });
 

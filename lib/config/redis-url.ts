@@ -74,7 +74,7 @@ function parseDb(text: string | null | undefined): number {
 }
 
 function parseQuery(query = ''): { db: string | null; username?: string; password?: string } {
-  const options = new URLSearchParams(query);
+  const options = new URLSearchParams(query.replaceAll('+', '%2B'));
   if ([...options.keys()].some((key) => !['db', 'username', 'password'].includes(key))) {
     throw new Error('after "?" the URL may have only db, username and password; for TLS, use rediss://');
   }
@@ -101,7 +101,7 @@ export function parseRedisUrl(input: string): RedisUrl {
 
   const at = isSocket && rest.startsWith('/') ? -1 : rest.lastIndexOf('@');
   const credentials = at < 0 ? {} : parseCredentials(rest.slice(0, at));
-  const [location = '', query] = rest.slice(at + 1).split('?');
+  const [location = '', query] = rest.slice(at + 1).split(/\?(.*)/s);
   const options = parseQuery(query);
   const login = {
     username: credentials.username ?? options.username,

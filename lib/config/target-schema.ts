@@ -25,7 +25,9 @@ export const targetSchema = z.strictObject({
   username: text.optional(),
   password: password.optional(),
   /** Stands in for `maxmemory` where the server has none, such as a container's limit. */
-  memoryLimit: size.optional(),
+  memoryLimit: size
+    .refine((bytes) => bytes === 0 || bytes >= 1024 ** 2, 'is under 1mb; does it lack a unit, as in 512mb?')
+    .optional(),
   readOnly: boolean.default(false),
   /** Its presence turns TLS on, as `rediss://` does. */
   tls: z

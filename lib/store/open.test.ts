@@ -68,3 +68,12 @@ test('the directory and its files are private to their owner', () => {
   expect(open).toEqual([]);
   store.close();
 });
+
+test('a directory that holds other things keeps its mode', () => {
+  const dir = tempDir();
+  fs.chmodSync(dir, 0o755);
+  fs.writeFileSync(path.join(dir, 'notes.txt'), '');
+  openStore(dir, [V1]).close();
+  const modes = ['.', DATABASE_FILE, KEY_FILE].map((name) => fs.statSync(path.join(dir, name)).mode & 0o777);
+  expect(modes).toEqual([0o755, 0o600, 0o600]);
+});

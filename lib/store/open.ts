@@ -10,6 +10,8 @@ export const DATABASE_FILE = 'cachescope.db';
 export const KEY_FILE = 'secret.key';
 const LOCK_FILE = 'cachescope.lock';
 
+const OUR_FILES = /^(cachescope\.(db|lock)|secret\.key|lost\+found)/;
+
 const storeSchema: Schema = { domain: 'store', steps: ['CREATE TABLE key_check (sealed BLOB NOT NULL)'] };
 
 export interface Store {
@@ -83,12 +85,15 @@ export function openStore(dir: string, domainSchemas: Schema[]): Store {
   try {
     fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
     opened.push(lockDirectory(dir));
+    if (!fs.existsSync(file)) fs.writeFileSync(file, '', { mode: 0o600 });
     const db = new Database(file);
     opened.unshift(db);
     refuseNewer(db, schemas);
     const secrets = loadSecrets(db, dir);
 
-    fs.chmodSync(dir, 0o700);
+    // A directory that holds other things too, or is not ours, keeps its mode. Our files are private either way.
+    const isOnlyOurs = fs.readdirSync(dir).every((name) => OUR_FILES.test(name));
+    if (isOnlyOurs && fs.statSync(dir).uid === process.getuid?.()) fs.chmodSync(dir, 0o700);
     // SQLite gives the -wal and -shm files the mode of the database.
     for (const handle of opened) fs.chmodSync(handle.name, 0o600);
     db.pragma('journal_mode = WAL');

@@ -17,7 +17,13 @@ export function normalise(config: TargetConfig): TargetConfig {
 function destination({ url, tls, sentinel, addressMap }: TargetConfig): string {
   const parsed = parseRedisUrl(url);
   const isVerified = (parsed.tls || Boolean(tls)) && !tls?.insecure;
-  return JSON.stringify([parsed.endpoints, isVerified, sentinel?.addresses ?? [], addressMap ?? {}]);
+  return JSON.stringify([
+    parsed.endpoints,
+    isVerified,
+    sentinel?.master ?? parsed.sentinelMaster,
+    sentinel?.addresses ?? [],
+    addressMap ?? {},
+  ]);
 }
 
 /** An edit keeps the secrets that it leaves out, unless they would now go somewhere else. */
