@@ -6,7 +6,7 @@ import type { Series } from '@/lib/metrics/types';
 import { startApp, type App } from '@/lib/testing/app';
 import { startCluster } from '@/lib/testing/cluster';
 import { infoNumber, startServer } from '@/lib/testing/servers';
-import { areaUnder } from '@/lib/testing/totals';
+import { areaUnder } from './area';
 import { until } from '@/lib/testing/until';
 import { report } from './harness';
 

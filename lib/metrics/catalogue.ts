@@ -22,7 +22,9 @@ interface Row {
 }
 
 type Maybe = number | null | undefined;
-const share = (part: Maybe, total: Maybe) => (part == null || !total ? null : 100 * (part / total));
+// Rounded, or the last bit of a division could put exactly 80% above a threshold of 80.
+const share = (part: Maybe, total: Maybe) =>
+  part == null || !total ? null : Math.round(1e11 * (part / total)) / 1e9;
 const sum = (a: Maybe, b: Maybe) => (a == null || b == null ? null : a + b);
 const flag = (isSet: boolean | null) => (isSet === null ? null : Number(isSet));
 
@@ -203,7 +205,7 @@ export const CATALOGUE = {
     'Replication lag',
     'bytes',
     'max',
-    'Bytes of writes that the slowest replica is behind.',
+    'Bytes of writes that the slowest replica is behind. A primary watched alone hears from its replicas once a second.',
     (r) => r.lagBytes,
   ),
 

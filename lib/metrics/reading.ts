@@ -56,6 +56,22 @@ export interface ReadingInput {
   trend?: Trend | null;
   /** For a replica: how far its primary has written. */
   primaryOffset?: number | null;
+  /** Its replicas are not polled. */
+  isAlone?: boolean;
+}
+
+function lagOf({ info, primaryOffset, isAlone }: ReadingInput): number | null {
+  if (isAlone && info.number('connected_slaves')) {
+    const written = info.number('master_repl_offset');
+    const acknowledged = [...info.raw.matchAll(/^slave\d+:.*state=online.*offset=(\d+)/gm)].map(([, n]) =>
+      Number(n),
+    );
+    return written === null || acknowledged.length === 0
+      ? null
+      : Math.max(0, written - Math.min(...acknowledged));
+  }
+  const offset = primaryOffset == null ? null : info.number('slave_repl_offset');
+  return primaryOffset == null || offset === null ? null : Math.max(0, primaryOffset - offset);
 }
 
 /** What the rows of the catalogue read from: one node at one poll. */
@@ -71,7 +87,7 @@ export class Reading {
   readonly secondsUntilFull: number | null = null;
 
   constructor(private readonly input: ReadingInput) {
-    const { info, primaryOffset } = input;
+    const { info } = input;
     this.roundTripMs = input.roundTripMs;
     this.memoryLimit = info.number('maxmemory') || input.fallbackLimit || null;
     const used = info.number('used_memory');
@@ -84,12 +100,14 @@ export class Reading {
           total: 0,
           withTtl: 0,
         }) ?? null;
-    const offset = primaryOffset == null ? null : info.number('slave_repl_offset');
-    this.lagBytes = primaryOffset == null || offset === null ? null : Math.max(0, primaryOffset - offset);
+    this.lagBytes = lagOf(input);
     if (this.countedMemory === null || this.memoryLimit === null) return;
     const { interval, trend = null } = input;
     this.trend = extendTrend(interval ? trend : null, this.countedMemory, interval?.seconds ?? 0);
-    this.secondsUntilFull = secondsUntilFull(this.trend, this.countedMemory, this.memoryLimit);
+    // A cache that evicts is full, though it hovers a little under its limit.
+    this.secondsUntilFull = this.perSec('evictions')
+      ? 0
+      : secondsUntilFull(this.trend, this.countedMemory, this.memoryLimit);
   }
 
   /** Whether reaching `maxmemory` leaves writes working. A replica ignores its own limit. */

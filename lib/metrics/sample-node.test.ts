@@ -66,6 +66,17 @@ describe('one reply', () => {
     );
   });
 
+  test('a primary watched alone gives the lag of its slowest replica', () => {
+    const slave = (offset: number) => `ip=2001:db8::7,port=6379,state=online,offset=${offset},lag=0`;
+    const text = lines({
+      connected_slaves: 2,
+      slave0: slave(990),
+      slave1: slave(700),
+      master_repl_offset: 1000,
+    });
+    expect(once(text, { isAlone: true }).replication_lag_bytes).toBe(300);
+  });
+
   test('keyspace fields are read by name, in any database', () => {
     expect(
       once('# Keyspace\ndb3:expires=1,keys=5,avg_ttl=0,subexpiry=2\ndb12:keys=2,expires=2\n'),
@@ -156,6 +167,16 @@ describe('rates', () => {
       expect(sample).toMatchObject({ values: { hits_per_sec: null }, warning: SHIFTING_NODES, changes: [] });
     }
     expect(samples.at(-1)).toMatchObject({ values: { hits_per_sec: 1 }, warning: null });
+  });
+
+  test('stop too when the nodes behind one address have no run id', () => {
+    const node = (i: number) => ({
+      uptime_in_seconds: (i % 2 ? 900_000 : 1000) + i,
+      keyspace_hits: i % 2 ? 9e8 : 1e6,
+    });
+    const samples = polls(...[0, 1, 2, 3, 4].map(node));
+    expect(samples.map(({ values }) => values.hits_per_sec)).toEqual(Array(5).fill(null));
+    expect(samples.at(-1)?.warning).toBe(SHIFTING_NODES);
   });
 
   test('use the names of servers that imitate Redis', () => {

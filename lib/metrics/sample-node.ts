@@ -2,7 +2,7 @@ import type { InfoReply } from '@/lib/redis/node-link';
 import { formatBytes } from '@/lib/support/format';
 import { METRICS, unknownValues, type Values } from './catalogue';
 import type { Trend } from './growth';
-import { COUNTER_NAMES, readCounters, Reading, type Tally } from './reading';
+import { COUNTER_NAMES, readCounters, Reading, type ReadingInput, type Tally } from './reading';
 import type { Marker } from './types';
 
 /** How many polls back a returning `run_id` is recognised. */
@@ -37,12 +37,25 @@ export interface NodeSample {
   warning: string | null;
 }
 
-function toBaseline({ info, own, sentAt, receivedAt }: InfoReply, before: Baseline | null): Baseline {
+/** A server without a `run_id` is known by the time of its start, good to a few seconds. */
+function runIdOf({ info, receivedAt }: InfoReply, before: Baseline | null): string | null {
+  const [runId, uptime] = [info.text('run_id'), info.number('uptime_in_seconds')];
+  if (runId !== null || uptime === null) return runId;
+  const aged = uptime - (before?.uptimeSeconds ?? Infinity);
+  if (before && aged >= 0 && aged <= (receivedAt - before.sentAt) / 1000 + 3)
+    return before.runIds.at(-1) ?? null;
+  const start = receivedAt / 1000 - uptime;
+  const earlier = before?.runIds.filter((id) => id !== before.runIds.at(-1));
+  return earlier?.find((id) => Math.abs(Number(id) - start) < 3) ?? String(start);
+}
+
+function toBaseline(reply: InfoReply, before: Baseline | null): Baseline {
+  const { info, own, sentAt, receivedAt } = reply;
   const serverMicros = info.number('server_time_usec');
   return {
     counters: readCounters(info),
     own,
-    runIds: [...(before?.runIds.slice(1 - REMEMBERED_POLLS) ?? []), info.text('run_id')],
+    runIds: [...(before?.runIds.slice(1 - REMEMBERED_POLLS) ?? []), runIdOf(reply, before)],
     uptimeSeconds: info.number('uptime_in_seconds'),
     role: info.role,
     maxmemory: info.number('maxmemory'),
@@ -102,7 +115,7 @@ function secondsBetween(before: Baseline, after: Baseline): number {
 export function sampleNode(
   before: Baseline | null,
   reply: InfoReply,
-  context: { fallbackLimit?: number; primaryOffset?: number | null } = {},
+  context: Pick<ReadingInput, 'fallbackLimit' | 'primaryOffset' | 'isAlone'> = {},
 ): NodeSample {
   const after = toBaseline(reply, before);
   const shifting = isShifting(after);

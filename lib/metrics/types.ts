@@ -40,6 +40,8 @@ export interface TargetState {
   pollMs: number;
   /** The totals lack a node. */
   partial: boolean;
+  /** They lack more than a replica, or a replaced primary, which holds no keys of its own. */
+  lacksPrimary?: boolean;
   nodes: NodeState[];
   current: Values;
 }

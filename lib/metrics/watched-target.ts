@@ -73,12 +73,12 @@ export class WatchedTarget {
   async poll(): Promise<Marker[]> {
     const polls = await this.redis.poll(Math.min(this.state.pollMs / 2, 1000));
     const at = Date.now();
-    const { kind, problem, members, refused } = this.redis.topology;
+    const { kind, problem, members, refused, lostSlots } = this.redis.topology;
     const baselines = new Map<string, Baseline>();
     const markers: Marker[] = [];
     const parts: Part[] = [];
     const withRates = new Set<boolean>();
-    let isUnsettled = false;
+    let lacksPrimary = lostSlots > 0 || refused !== null;
 
     const nodes = polls.map((poll): NodeState => {
       const { member, reply, error } = poll;
@@ -91,6 +91,7 @@ export class WatchedTarget {
       };
       if (!reply) {
         if (before) baselines.set(address, { ...before, interrupted: true });
+        lacksPrimary ||= holdsKeys(member, members);
         const current = downValues();
         parts.push({ values: current, isPrimary: false });
         return {
@@ -106,6 +107,7 @@ export class WatchedTarget {
       const context = {
         fallbackLimit: this.config.memoryLimit,
         primaryOffset: primaryOffsetFor(poll, polls),
+        isAlone: kind === 'standalone',
       };
       const { values, baseline, changes, hasRates, warning } = sampleNode(before, reply, context);
       const role = reply.info.role ?? member.role ?? 'unknown';
@@ -114,13 +116,13 @@ export class WatchedTarget {
       baselines.set(address, baseline);
       parts.push({ values, isPrimary });
       withRates.add(hasRates);
-      isUnsettled ||= !isAsAnnounced;
+      lacksPrimary ||= !isAsAnnounced;
       // A node that was not seen as a replica, or restarted meanwhile, shows no change of role by itself.
       const tookOver =
         known.role === 'replica' && role === 'primary' && !changes.some((c) => c.kind === 'failover');
       if (tookOver && !before) changes.push({ kind: 'failover', text: 'Promoted to primary' });
       for (const { kind: markerKind, text } of changes) {
-        const isAlone = kind === 'standalone';
+        const { isAlone } = context;
         markers.push({
           at,
           kind: markerKind,
@@ -147,6 +149,8 @@ export class WatchedTarget {
       };
     });
 
+    if (lostSlots > 0) parts.push({ values: downValues(), isPrimary: false });
+    lacksPrimary ||= withRates.size > 1;
     const upCount = nodes.filter(({ status }) => status === 'up').length;
     const error = describeTrouble(nodes) ?? problem;
     const status = upCount === 0 ? 'down' : error ? 'degraded' : 'up';
@@ -158,8 +162,8 @@ export class WatchedTarget {
       error,
       since: status === this.state.status ? this.state.since : at,
       at,
-      partial:
-        upCount > 0 && (upCount < nodes.length || isUnsettled || withRates.size > 1 || refused !== null),
+      partial: upCount > 0 && (upCount < nodes.length || lacksPrimary),
+      lacksPrimary,
       nodes,
       current: nodes.length === 0 ? downValues() : combine(parts),
     };

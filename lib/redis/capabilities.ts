@@ -39,7 +39,7 @@ const PROBES: Record<
 /** Answers that say nothing about what the server permits. */
 const PASSING = /^(BUSY |LOADING|MASTERDOWN|NOAUTH|DENIED|ERR max number of clients)/;
 /** The command was permitted, and only this key was not here or not ours. */
-const KEY_ONLY = /^(MOVED|ASK|CLUSTERDOWN|TRYAGAIN)|^NOPERM.*\bkeys?\b/;
+const KEY_ONLY = /^(MOVED|ASK|CLUSTERDOWN|TRYAGAIN)|^NOPERM.*permissions to access/;
 
 /** Tries a command; versions are never compared. Throws if the server cannot tell right now. */
 export async function refusalOf(attempt: Promise<unknown>): Promise<string | null> {

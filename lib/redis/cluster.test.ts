@@ -5,12 +5,11 @@ import { moveSlot, startCluster } from '@/lib/testing/cluster';
 import { startTestRuntime } from '@/lib/testing/runtime';
 import { infoNumber } from '@/lib/testing/servers';
 import { startRelay } from '@/lib/testing/sockets';
-import { areaUnder } from '@/lib/testing/totals';
 import { parseClusterNodes } from './cluster-nodes';
 
 const range = (count: number) => Array.from({ length: count }, (_, i) => i);
 
-async function watch(url: string, more = {}, pollMs = 400) {
+async function watch(url: string, more = {}, pollMs = 1000) {
   const scope = await started(startTestRuntime({ targets: [{ name: 't', url, ...more }] }, { pollMs }));
   const series = async (query = '') =>
     (await scope.api('GET', `/targets/t/series?points=5000&${query}`)).body;
@@ -65,6 +64,24 @@ test('three primaries with replicas: true totals, then a killed primary and its 
     current: { replication_lag_bytes: expect.any(Number) },
   });
 
+  // A rate is per second of its node's own clock, so that is what turns it back into a count.
+  const counted: Record<string, number> = {};
+  const clocks = new Map<string, number>();
+  scope.runtime.collector.on('poll', ({ nodes }) => {
+    for (const link of scope.runtime.collector
+      .get('t')
+      .redis.nodes()
+      .filter(({ latest }) => latest)) {
+      const seconds = link.latest!.number('server_time_usec')! / 1e6;
+      const { current } = nodes.find(({ address }) => address === link.address)!;
+      for (const [name, rate] of Object.entries(current)) {
+        counted[name] =
+          (counted[name] ?? 0) + (rate ?? 0) * (seconds - (clocks.get(link.address) ?? seconds));
+      }
+      clocks.set(link.address, seconds);
+    }
+  });
+  await scope.nextPolls('t');
   await Promise.all(range(3000).map((i) => client.set(`k:${i}`, 'x'.repeat(1000))));
   await Promise.all(range(4000).map((i) => client.get(`k:${i}`)));
   for (const { client: node } of primaries) {
@@ -74,13 +91,9 @@ test('three primaries with replicas: true totals, then a killed primary and its 
   }
   const keys = (await Promise.all(primaries.map((node) => node.client.dbsize()))).reduce((a, b) => a + b);
   expect((await scope.nextPolls('t', 2))[1]!.current.keys).toBe(keys);
-  const charted = await scope.series();
-  // Exact per node; the area under a line also depends on how promptly a loaded machine stamps each poll.
-  expect((100 * areaUnder(charted, 'hits_per_sec')) / areaUnder(charted, 'lookups_per_sec')).toBeCloseTo(
-    75,
-    -1,
-  );
-  expect(areaUnder(charted, 'evictions_per_sec') / (3000 - keys)).toBeCloseTo(1, 0);
+  expect(counted.hits_per_sec! / 3000).toBeCloseTo(1, 2);
+  expect(counted.misses_per_sec! / 1000).toBeCloseTo(1, 2);
+  expect(counted.evictions_per_sec! / (3000 - keys)).toBeCloseTo(1, 2);
   const own = await scope.series(`node=${primaries[1]!.address}`);
   expect(own.series.keys.at(-1)).toBe(await primaries[1]!.client.dbsize());
 
@@ -98,6 +111,8 @@ test('three primaries with replicas: true totals, then a killed primary and its 
     ({ nodes, current }) =>
       nodes.find((n) => n.address === replicas[0]!.address)?.slots && current.keys === keys,
   );
+  expect(scope.runtime.collector.get('t').state).toMatchObject({ partial: true });
+  await scope.untilTarget('t', ({ lacksPrimary }) => !lacksPrimary);
   const after = await scope.series(`from=${from}`);
   expect(Math.max(...after.series.keys)).toBe(keys);
   expect(after.markers).toContainEqual(
@@ -170,4 +185,18 @@ test('an address that leads to any node never makes a node count twice', async (
   for (const { current, partial } of await scope.nextPolls('t', 6))
     expect(partial || current.keys === 100).toBe(true);
   expect((await scope.untilTarget('t')).current.keys).toBe(100);
+});
+
+test('a cluster that has forgotten a dead primary is not shown as whole', async () => {
+  const { primaries, url } = await started(startCluster({ shards: 2 }));
+  const id = await primaries[1]!.client.cluster('MYID');
+  await primaries[1]!.stop();
+  await primaries[0]!.client.cluster('FORGET', id);
+  const scope = await watch(url);
+  expect(await scope.untilTarget('t', ({ status }) => status !== 'connecting')).toMatchObject({
+    status: 'degraded',
+    error: 'The cluster has no primary for 8,192 slots.',
+    partial: true,
+    current: { nodes_down: 1 },
+  });
 });

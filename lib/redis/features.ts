@@ -32,8 +32,11 @@ const ROWS: Record<Capability, Pick<Feature, 'label' | 'commands' | 'effect'>> =
   clients: { label: 'Client list', commands: 'CLIENT LIST', effect: 'Clients are counted, but not named.' },
 };
 
-/** What works on a target, what is off and why. A feature is off if any primary refuses it. */
-export async function listFeatures(target: RedisTarget, { again = false } = {}): Promise<Feature[]> {
+/** What works on a target, what is off and why. A feature is off if any primary refuses it. `error` is why the target is down. */
+export async function listFeatures(
+  target: RedisTarget,
+  { again = false, error = null as string | null } = {},
+): Promise<Feature[]> {
   const { topology, config } = target;
   if (again) topology.refused = null;
   if (again && topology.kind === 'cluster') await topology.refresh();
@@ -61,7 +64,7 @@ export async function listFeatures(target: RedisTarget, { again = false } = {}):
       label: 'Charts and alerts',
       commands: 'INFO',
       effect: 'Nothing works.',
-      ...status(links.length > 0, null),
+      ...status(links.length > 0, links.length > 0 ? null : error),
     },
     ...(topology.kind === 'cluster' ? [cluster] : []),
     ...probed,

@@ -17,7 +17,6 @@ export interface OwnUsage {
 
 const isZero = (reply: Reply) => reply === 0;
 const isNil = (reply: Reply) => reply === null;
-const isEmptyScan = (reply: Reply) => String(reply) === '0,';
 // An empty reply does not tell a missing key from an empty range; callers have asked TYPE just before.
 const never = () => false;
 
@@ -29,10 +28,9 @@ const MISSED: Record<string, ((reply: Reply) => boolean) | undefined> = {
   PEXPIRETIME: (reply) => reply === -2,
   ...Object.fromEntries(['EXISTS', 'ZCARD', 'HLEN', 'LLEN', 'SCARD'].map((name) => [name, isZero])),
   ...Object.fromEntries(['GET', 'OBJECT', 'DUMP'].map((name) => [name, isNil])),
-  ...Object.fromEntries(['HSCAN', 'SSCAN', 'ZSCAN'].map((name) => [name, isEmptyScan])),
   ...Object.fromEntries(
     `STRLEN GETRANGE HGET HSTRLEN LINDEX LRANGE XLEN XRANGE XREVRANGE ZCOUNT ZMSCORE ZRANGE ZRANGEBYSCORE ZRANK
-     ZREVRANGE ZREVRANGEBYSCORE ZREVRANK ZSCORE`
+     ZREVRANGE ZREVRANGEBYSCORE ZREVRANK ZSCORE HSCAN SSCAN ZSCAN`
       .split(/\s+/)
       .map((name) => [name, never]),
   ),

@@ -4,8 +4,8 @@ import { startTestRuntime } from '@/lib/testing/runtime';
 import { startServer } from '@/lib/testing/servers';
 
 const renamed = (...names: string[]) => ({ 'rename-command': names.map((name) => `${name} ""`) });
-const user = (rules: string) => ({ user: `scope on >pw ~* ${rules}` });
-const LOGIN = { username: 'scope', password: 'pw' };
+const user = (rules: string) => ({ user: `key-reader on >pw ~* ${rules}` });
+const LOGIN = { username: 'key-reader', password: 'pw' };
 
 // The commands that each service documents as unavailable, as far as Cachescope uses them.
 test.each([

@@ -1,12 +1,14 @@
 import { formatEndpoint } from '@/lib/config/redis-url';
 import type { TargetConfig } from '@/lib/config/target-schema';
 import { messageOf } from '@/lib/support/errors';
-import { parseClusterNodes, type Announced } from './cluster-nodes';
+import { plural } from '@/lib/support/format';
+import { countSlots, parseClusterNodes, type Announced } from './cluster-nodes';
 import { Dialer } from './dial';
 import { isRefusal } from './failures';
 import { NodeLink } from './node-link';
 import { Sentinels } from './sentinels';
 
+const CLUSTER_SLOTS = 16_384;
 const RETRY_REFUSED_MS = 3_600_000;
 
 export interface Member {
@@ -45,11 +47,19 @@ export class Topology {
     }
   }
 
+  /** Slots whose primary the cluster has forgotten, or knows no address of. */
+  get lostSlots(): number {
+    const ranges = this.members.flatMap(({ slots }) => slots ?? []);
+    return ranges.length === 0 ? 0 : CLUSTER_SLOTS - countSlots(ranges);
+  }
+
   /** Asks again who the members are. Never rejects: a failure is kept in `problem`. */
   refresh(): Promise<void> {
     return (this.refreshing ??= this.discover()
       .then(
-        () => void (this.problem = null),
+        () =>
+          void (this.problem =
+            this.lostSlots > 0 ? `The cluster has no primary for ${plural(this.lostSlots, 'slot')}.` : null),
         (error: unknown) => void (this.problem = messageOf(error)),
       )
       .finally(() => (this.refreshing = null)));

@@ -90,6 +90,15 @@ test('each tier is kept for its time, and every range shows a spike and reaches 
   expect(query('keys', START + DAY, START + DAY + HOUR).high[0]).toBe(1000);
 });
 
+test('a slow poll weighs as much as the time that it covers, and is no gap', () => {
+  const { record, query } = open(1000);
+  record(START, {});
+  record(START + 1000, { lookups_per_sec: 1000, hit_percent: 100 });
+  record(START + 6000, { lookups_per_sec: 200, hit_percent: 0 });
+  expect(query('hit_percent', START, START + MINUTE).mean).toEqual([null, 100, 0]);
+  expect(query('hit_percent', START, START + MINUTE, 2).mean).toEqual([50]);
+});
+
 test('time without samples is a gap, raw or rolled up', () => {
   const { fill, query } = open();
   fill(START, START + 5 * MINUTE, () => ({ keys: 1 }));

@@ -9,6 +9,8 @@ import { floorTo, RETENTION_MS, TIERS } from './tiers';
 
 /** While the disk refuses writes, this many samples wait in memory; then the oldest go. */
 const MAX_WAITING = 50_000;
+/** A slow poll stands for all the time since the one before. After a longer silence, that time is a gap. */
+const MAX_DELAY_MS = 15_000;
 const SWEPT_ROWS = 2000;
 
 interface Sample extends Row {
@@ -22,6 +24,7 @@ export class History {
   private waiting: Sample[] = [];
   /** By target and node: the series, and the minute in which it was last rolled up. */
   private readonly known = new Map<string, Map<string, { id: number; minute: number }>>();
+  private readonly polledAt = new Map<string, number>();
   private sweepQueue: { id: number; target: string | null }[] = [];
 
   constructor(
@@ -33,12 +36,16 @@ export class History {
 
   /** Kept in memory until the next `flush`, because one commit for many samples is far cheaper than one each. */
   record({ name, at, current, partial, nodes, topology, pollMs }: TargetState): void {
+    const t = at ?? 0;
+    const elapsedMs = t - (this.polledAt.get(name) ?? t);
+    const coveredMs = elapsedMs > 0 && elapsedMs <= pollMs + MAX_DELAY_MS ? elapsedMs : pollMs;
+    this.polledAt.set(name, t);
     const add = (node: string, values: Values, isPartial: boolean) =>
       this.waiting.push({
         target: name,
         node,
-        t: at ?? 0,
-        point: toPoint(values, pollMs, isPartial, this.tables.slots),
+        t,
+        point: toPoint(values, coveredMs, isPartial, this.tables.slots),
       });
     add('', current, partial);
     if (topology !== 'standalone') for (const node of nodes) add(node.address, node.current, false);
@@ -68,6 +75,7 @@ export class History {
   forget(target: string): void {
     this.waiting = this.waiting.filter((sample) => sample.target !== target);
     this.known.delete(target);
+    this.polledAt.delete(target);
     this.tables.orphan(target);
     this.sweepQueue = [];
   }

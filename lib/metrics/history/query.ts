@@ -87,7 +87,7 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
     while (end < rows.length && bucketOf(rows[end]!) === t) end++;
     const group = rows.slice(first, end).map(({ point }) => point);
     const previous = result.t.at(-1) ?? Infinity;
-    // A raw sample knows the interval that it was polled at, which may not be today's.
+    // A raw sample knows the time that it covers, which may not be today's poll interval.
     const expectedMs = Math.max(stepMs, tier.stepMs === 0 ? group[0]![0] : pollMs);
     if (t - previous > (expectedMs === stepMs ? 1.5 : 2.5) * expectedMs) push(previous + expectedMs, null);
     push(Math.max(t, from), group.length === 1 ? group[0]! : mergePoints(group, tables.slots, metrics));
