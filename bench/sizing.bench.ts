@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { sum } from '@/lib/advisor/sizing/tally';
-import { FACTORS, type Forecast } from '@/lib/advisor/sizing/types';
+import { FACTORS } from '@/lib/advisor/sizing/types';
 import { replay } from '@/lib/replay/replay';
 import { withCaches, type ShadowCache } from '@/lib/replay/shadow-cache';
 import { formatBytes, formatNumber } from '@/lib/support/format';
@@ -31,17 +31,18 @@ const seconds = Number(options.seconds);
 
 async function measure(workload: Case, caches: ShadowCache[]) {
   const watched = caches[FACTORS.indexOf(1)]!;
-  const { api, stop } = startTestRuntime({
+  const { runtime, stop } = startTestRuntime({
     poll: { every: '1s' },
     sampling: { every: '1s' },
     targets: [{ name: 'cache', url: watched.server.url }],
   });
-  const read = async (): Promise<Forecast> => (await api('GET', '/targets/cache/sizing')).body;
+  // Not through the routes, which can serve only one runtime in a process.
+  const read = () => runtime.sizing.forecast('cache');
   const startedAt = performance.now();
   let readySeconds = Infinity;
   let isRunning = true;
   const watching = (async () => {
-    while (isRunning && (await read()).state !== 'ready') await sleep(500);
+    while (isRunning && read().state !== 'ready') await sleep(500);
     if (isRunning) readySeconds = (performance.now() - startedAt) / 1000;
   })();
   try {
@@ -54,7 +55,7 @@ async function measure(workload: Case, caches: ShadowCache[]) {
     return {
       ...workload,
       real: outcomes.map(({ hitPercent }) => hitPercent!),
-      forecast: await read(),
+      forecast: read(),
       readySeconds,
     };
   } finally {

@@ -11,6 +11,7 @@ function begin(observation: Observation): Study {
   const { keys: _, ...last } = observation;
   const study: Study = {
     panel: createPanel(),
+    pools: [],
     sliceEnd: observation.sliceEnd,
     hashLimit: 1,
     keysAtNarrowing: observation.counters.keys,

@@ -17,6 +17,9 @@ export interface Use {
   renews: boolean;
 }
 
+/** Candidates for eviction, the most idle last. */
+export type Pool = { row: number; idle: number; usedAt: number }[];
+
 export interface Interval {
   from: number;
   to: number;
@@ -47,16 +50,17 @@ export class Model {
   /** Rows that may be evicted. One that has left the cache stays listed until it is next drawn. */
   private readonly candidates: number[] = [];
   private readonly isListed: Uint8Array;
-  /** Most idle last. */
-  private readonly pool: { row: number; idle: number; usedAt: number }[] = [];
+  readonly pool: Pool;
 
   constructor(
     private readonly panel: Panel,
     private readonly heldUntil: Float64Array,
+    pool: Pool,
     private readonly capacity: number,
     private readonly interval: Interval,
     private readonly random: Random,
   ) {
+    this.pool = pool.filter(({ row }) => heldUntil[row]);
     this.ticks = interval.ticks.slice();
     this.isListed = new Uint8Array(heldUntil.length);
     for (let row = 0; row < heldUntil.length; row++) if (heldUntil[row]) this.hold(row, heldUntil[row]!);

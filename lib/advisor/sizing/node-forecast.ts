@@ -8,8 +8,11 @@ import { survivalOf, windowTally } from './window';
 
 /** What the models get wrong even with every key in the panel: a share of lookups, and of the change. */
 const MODEL_ERROR = { ofLookups: 0.003, ofChange: 0.06 };
-/** Of the hits that samples do not show, the share that may miss in a cache that turns over once a sample. */
-const UNSEEN_MISS_SHARE = 0.06;
+/**
+ * Of the hits that samples do not show, the share that misses in a cache that turns over once a sample. In
+ * replays it was near 0 for steady traffic and up to 0.06 for bursts.
+ */
+const UNSEEN_MISSES = { likely: 0.02, most: 0.06 };
 
 /** Misses a second at one size. */
 export interface Misses {
@@ -70,11 +73,12 @@ function missesBySize(tally: Tally, { limitBytes, fixedBytes }: Study['last']): 
     };
     const room = (factor * limitBytes - fixedBytes) / (limitBytes - fixedBytes);
     const fits = size === TODAY || (room > 0 && overflows[size]! <= sums.samples / 2);
-    const change = room > 0 || size === TODAY ? changeWith(shares.likely) : sums.hits;
-    const changes = [change, changeWith(shares.least), changeWith(shares.most)];
     // Where a cache turns over between two samples, much of what it would miss cannot be seen.
     const blur = room > 0 && factor < 1 ? sums.turnover / (sums.samples || 1) / room : 0;
-    const unseen = Math.min(1, UNSEEN_MISS_SHARE * blur) * Math.max(0, sums.hits - sum(tally.reuses));
+    const unseenHits = Math.max(0, sums.hits - sum(tally.reuses));
+    const unseen = Math.min(1, UNSEEN_MISSES.most * blur) * unseenHits;
+    const change = room > 0 || size === TODAY ? changeWith(shares.likely) : sums.hits;
+    const changes = [change, changeWith(shares.least), changeWith(shares.most)];
     const error =
       size === TODAY
         ? 0
@@ -82,7 +86,8 @@ function missesBySize(tally: Tally, { limitBytes, fixedBytes }: Study['last']): 
             samplingError(tally, size),
             MODEL_ERROR.ofLookups * lookups + MODEL_ERROR.ofChange * Math.abs(change),
           );
-    const likely = sums.misses + change;
+    const likely =
+      sums.misses + change + Math.min(unseen, UNSEEN_MISSES.likely * Math.min(1.5, blur) ** 2 * unseenHits);
     const filling =
       factor > 1 ? Math.max(0, Math.min(likely, growth[size]! - Math.max(0, growth[TODAY]!))) : 0;
     const [least, most] = [Math.min(...changes) - error - filling, Math.max(...changes) + error + unseen];

@@ -46,13 +46,21 @@ export function runModels(study: Study, comparison: Comparison): void {
     evictionSamples,
   };
   SIZES.forEach((factor, size) => {
-    const model = new Model(panel, panel.heldUntil[size]!, capacityAt(factor), interval, random);
+    const model = new Model(
+      panel,
+      panel.heldUntil[size]!,
+      study.pools[size] ?? [],
+      capacityAt(factor),
+      interval,
+      random,
+    );
     const before = model.keys;
     model.run(tick, (row) => {
       tally.modelMisses[size * GROUPS + panel.group[row]!]! += scale;
       tally.replicateMisses[size * REPLICATES + (Math.floor(panel.hash[row]! * 2 ** 40) % REPLICATES)]! +=
         scale;
     });
+    study.pools[size] = model.pool;
     tally.growth[size] = model.evictions > 0 ? 0 : scale * (model.keys - before);
     tally.overflows[size] = Number(!model.fits);
   });

@@ -1,3 +1,4 @@
+import type { Pool } from './model';
 import { dropNote, freeRows, grown, MAX_NOTES, type Panel } from './panel';
 import type { Tally } from './tally';
 import type { Observation, SampledKey } from './types';
@@ -9,6 +10,8 @@ export const KEPT = 7 / 8;
 /** All that is known of one node. It is plain data, so that it can be stored. */
 export interface Study {
   panel: Panel;
+  /** Of each model. With few evictions between samples, an empty pool would choose worse than Redis does. */
+  pools: Pool[];
   /** The panel follows the keys before `sliceEnd` whose hash is below `hashLimit`. */
   sliceEnd: number;
   hashLimit: number;
