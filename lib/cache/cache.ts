@@ -114,7 +114,13 @@ export function cache<T>(client: Client, options: CacheOptions<T>): Cache<T> {
   async function write(key: string, text: string, keepMs: number) {
     flights.delete(key);
     local?.forget(key);
-    await insist(key, () => loading.leases.overwrite(key, text, keepMs));
+    try {
+      await insist(key, () => loading.leases.overwrite(key, text, keepMs));
+    } catch (error) {
+      // A refused write leaves the old value, and one that timed out may yet land on a newer one.
+      if (keepMs > 0) loading.leases.overwrite(key, '', 0).catch(() => {});
+      throw error;
+    }
   }
 
   return {

@@ -56,6 +56,21 @@ test('a Redis that refuses writes still serves hits and deletes, and misses are 
   expect(await redis.dbsize()).toBe(0);
 });
 
+test('a set that fails leaves neither the old value nor, later, its own', async () => {
+  const { server, redis } = await setUp({ 'maxmemory-policy': 'noeviction' });
+  const values = cache(redis, { ttlMs: 60_000, timeoutMs: 30_000 });
+  await values.set('k', 'old');
+  await redis.config('SET', 'maxmemory', 1);
+  await expect(values.set('k', 'refused')).rejects.toThrow('OOM');
+  expect(await redis.get('k')).toBeNull();
+
+  await redis.config('SET', 'maxmemory', 0);
+  process.kill(server.pid, 'SIGSTOP');
+  await expect(cache(redis, { ttlMs: 60_000, timeoutMs: 50 }).set('k', 'late')).rejects.toThrow('answer');
+  process.kill(server.pid, 'SIGCONT');
+  expect(await redis.get('k')).toBeNull();
+});
+
 test('the lock and the lease of a killed process expire', async () => {
   const { server, redis } = await setUp();
   const owner = await startKitProcess(server.url, 'hang', 'job');

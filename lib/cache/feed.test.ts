@@ -60,6 +60,15 @@ test('old items are hidden at once and dropped by the next add, which also refre
   expect([await words.remove('f', 'new'), await words.remove('f', 'new')]).toEqual([true, false]);
 });
 
+test('a feed that other code scored in seconds is not emptied by its maximum age', async () => {
+  const words = feed<string>(server.client, { keep: 5, maxAgeMs: 600_000 });
+  await server.client.zadd('f', Math.floor(Date.now() / 1000), '"theirs"');
+  await expect(words.add('f', 'ours')).rejects.toThrow('not milliseconds');
+  await server.client.zunionstore('f', 1, 'f', 'WEIGHTS', 1000);
+  await words.add('f', 'ours');
+  expect(await words.recent('f')).toEqual(['ours', 'theirs']);
+});
+
 test.each(['lru', 'lfu'] as const)('32 writers never take an %s feed over its cap', async (order) => {
   const clients = upTo(32).map(() => quietClient({ port: server.port }));
   const sizes = await Promise.all(

@@ -26,6 +26,8 @@ export interface Feed<T> {
 }
 
 const WEEK_MS = 7 * 24 * 3_600_000;
+const NOT_MILLISECONDS =
+  'The scores of this feed are seconds or counts, not milliseconds, so maxAgeMs would drop every item';
 
 // The server's clock, so that writers whose clocks differ agree on the order.
 const NOW = `
@@ -55,8 +57,12 @@ const ADD = {
   lru: addEach(`if key ~= KEYS[i - 1] then
     newest = tonumber(redis.pcall('ZRANGE', key, '-1', '-1', 'WITHSCORES')[2]) or 0
   end
-  newest = math.max(now, newest + 1 / 1024)
-  result = redis.pcall('ZADD', key, newest, member)`),
+  if maxAge ~= '0' and newest > 0 and newest < 1e11 then
+    result = {err = '${NOT_MILLISECONDS}'}
+  else
+    newest = math.max(now, newest + 1 / 1024)
+    result = redis.pcall('ZADD', key, newest, member)
+  end`),
   // Room is made first, or a newcomer with its count of 1 would be the one to go.
   lfu: addEach(`result = redis.pcall('ZADD', key, 'XX', 'INCR', '1', member)
   if not result then
