@@ -127,12 +127,16 @@ export class NodeLink {
       ? [`EVALSHA${suffix}`, script.sha, keys.length, ...keys, ...args]
       : [`EVAL${suffix}`, script.source, keys.length, ...keys, ...args];
     try {
-      return await this.send(db, (connection) =>
-        this.sendOne(connection, command, asking, (reply) => {
+      return await this.send(db, (connection) => {
+        const lifts = script.touches && !this.refusals.noTouch;
+        if (lifts) connection.send(['CLIENT', 'NO-TOUCH', 'OFF']).catch(() => {});
+        const result = this.sendOne(connection, command, asking, (reply) => {
           this.loadedScripts.add(script.sha);
           return settleScript(reply, this.ledger);
-        }),
-      );
+        });
+        if (lifts) connection.send(['CLIENT', 'NO-TOUCH', 'ON']).catch(() => connection.close());
+        return result;
+      });
     } catch (error) {
       // In both cases the script has not run, so sending it again is safe.
       if (isLoaded && isReplyError(error) && error.message.startsWith('NOSCRIPT'))

@@ -5,6 +5,8 @@ export interface Script {
   source: string;
   sha: string;
   writes: boolean;
+  /** Its keys count as used, in spite of CLIENT NO-TOUCH. */
+  touches: boolean;
 }
 
 // Commands inside a script move the server's counters too. A script is atomic, so reading the counters
@@ -37,9 +39,9 @@ return {commandsAfter - commands + 1, hitsAfter - hits, missesAfter - misses, ta
  * In the body, `run('ZCARD', key)` is `redis.call` with a note of the name for the activity page. A hot loop
  * can use `redis.call` and then `count('memory|usage', n)`. Totals and lookups are exact either way.
  */
-export function defineScript(body: string, { writes = false } = {}): Script {
+export function defineScript(body: string, { writes = false, touches = false } = {}): Script {
   const source = wrap(body);
-  return { source, sha: createHash('sha1').update(source).digest('hex'), writes };
+  return { source, sha: createHash('sha1').update(source).digest('hex'), writes, touches };
 }
 
 type Envelope = [commands: number, hits: number, misses: number, calls: Buffer, ok: number, result: Reply];
