@@ -124,3 +124,8 @@ test('a cut falls between characters, and takes nothing from binary data', () =>
   ]);
   expect(toWholeCharacters(hex('ff00fff0'))).toHaveLength(4);
 });
+
+test('JSON with millions of escapes in one string is indented', () => {
+  const value = { nested: '{ "a": [1, ] }\n'.repeat(5) + '"\n'.repeat(2_000_000) };
+  expect(indentJson(JSON.stringify(value)) === JSON.stringify(value, null, 2)).toBe(true);
+});

@@ -2,7 +2,7 @@ import type { Content } from './types';
 
 /** Deeper levels are not indented further, so that the text grows no faster than its source. */
 const MAX_INDENT = 24;
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\[\s*\]|\{\s*\}|[[\]{},:]|[^\s"[\]{},:]+/g;
+const JSON_TOKEN = /"|\[\s*\]|\{\s*\}|[[\]{},:]|[^\s"[\]{},:]+/g;
 const BYTES_IN_LINE = 16;
 
 export function bytesOf({ text, base64 = '' }: Content): Uint8Array {
@@ -11,11 +11,24 @@ export function bytesOf({ text, base64 = '' }: Content): Uint8Array {
   return new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
 }
 
+/** A string's end is found by hand: a million escapes in it would overflow the stack of an expression. */
+function* tokensOf(json: string): Generator<string> {
+  const next = new RegExp(JSON_TOKEN);
+  for (let found = next.exec(json); found; found = next.exec(json)) {
+    if (found[0] === '"') {
+      let at = next.lastIndex;
+      while (at < json.length && json[at] !== '"') at += json[at] === '\\' ? 2 : 1;
+      next.lastIndex = at + 1;
+    }
+    yield json.slice(found.index, next.lastIndex);
+  }
+}
+
 /** Indents valid JSON. Only white space changes: digits, escapes, key order and repeated keys stay as stored. */
 export function indentJson(json: string): string {
   let depth = 0;
   const newLine = () => `\n${'  '.repeat(Math.min(depth, MAX_INDENT))}`;
-  const pieces = (json.match(JSON_TOKEN) ?? []).map((token) => {
+  const pieces = Array.from(tokensOf(json), (token) => {
     if (token === '{' || token === '[') {
       depth++;
       return token + newLine();
