@@ -91,8 +91,10 @@ test("the database is the URL's unless another is named", async () => {
   await t.nextPolls('t', 2);
   expect((await t.page('k')).items[0]?.value?.text).toBe('three');
   expect((await t.page('k', { db: 0 })).items[0]?.value?.text).toBe('v');
+  expect((await t.api('GET', `${t.path('k')}&db=`)).body.db).toBe(3);
   const dbs = async (terms: object) => (await t.search(terms)).keys.map(({ db }) => db).sort();
   expect([await dbs({}), await dbs({ db: 0 }), await dbs({ db: 'all' })]).toEqual([[3], [0], [0, 3]]);
+  expect(await dbs({ db: null })).toEqual([3]);
   expect(await t.search({ db: 99 })).toMatchObject({
     state: 'failed',
     problems: [expect.stringContaining('99')],
@@ -177,6 +179,25 @@ test('opening a 20 MB field on a full cache evicts nothing', async () => {
   await t.client.config('SET', 'maxmemory', (await infoNumber(t.client, 'used_memory')) + 1_500_000);
   for (let i = 0; i < 3; i++) expect((await t.page('h')).items[0]?.value?.bytes).toBe(2e7);
   expect(await infoNumber(t.client, 'evicted_keys')).toBe(0);
+});
+
+test("large elements that the key's estimated size hides are taken out a few at a time", async () => {
+  const t = await watch({ 'slowlog-log-slower-than': 0, 'slowlog-max-len': 10_000 });
+  await t.client.zadd('z', ...Array.from({ length: 2000 }, (_, i) => [i, i]).flat());
+  await t.client.eval("for i = 1, 30 do redis.call('ZADD', 'z', 5000 + i, i .. string.rep('x', 4e5)) end", 0);
+  expect((await t.page('z', { reverse: true })).items[0]?.score).toBe('5030');
+  const calls = ((await t.client.slowlog('GET', 10_000)) as string[][][]).map((entry) => entry[3]!);
+  const ranges = calls.filter(([name]) => name === 'ZREVRANGE');
+  expect(ranges.length).toBeGreaterThan(0);
+  for (const [, , first, last] of ranges) expect(Number(last) - Number(first)).toBeLessThan(3);
+});
+
+test('a value still opens when scripts are refused after the probe', async () => {
+  const t = await watch();
+  await t.client.hset('h', 'f', 'v');
+  await t.page('h');
+  await t.client.acl('SETUSER', 'default', '-@scripting');
+  expect((await t.page('h')).items).toMatchObject([{ value: { text: 'v' } }]);
 });
 
 test('a search can be cancelled, keeps what it found, and is dropped when nobody reads it', async () => {

@@ -10,6 +10,8 @@ const SCRIPT_READ_BYTES = 1024 * 1024;
 /** A nearly empty hash table gives many empty steps. */
 const MAX_STEPS = 20;
 const MAX_STEP_ROWS = 500;
+/** A step reads at most this many times the rows of the one before, which showed how large they are here. */
+const STEP_GROWTH = 8;
 /** A scan step gives a compact hash or set whole, whatever it is asked for. */
 const MAX_SCAN_ROWS = 1000;
 
@@ -103,11 +105,13 @@ export async function readCollectionPage(link: KeyLink, query: CollectionQuery) 
 
   for (let steps = 0; page.cursor !== null && steps < MAX_STEPS; steps++) {
     const { items } = page;
-    // Where the size is unknown, the elements read so far stand in for it.
-    const affordable =
-      bytes === null
-        ? Math.min(4 ** steps, ((readLimit - readBytes) * (items.length + 1)) / (readBytes + 1))
-        : ((readLimit - readBytes) * length) / bytes;
+    // The key's size comes from a few elements, and those of this page can be far larger: the newest of a feed, say.
+    const elementBytes = Math.max(
+      1,
+      (bytes ?? 0) / Math.max(1, length),
+      readBytes / Math.max(1, items.length),
+    );
+    const affordable = Math.min(STEP_GROWTH ** steps, (readLimit - readBytes) / elementBytes);
     if (items.length >= limit || (affordable < 1 && items.length > 0)) break;
     const count = Math.max(1, Math.floor(Math.min(limit - items.length, affordable, MAX_STEP_ROWS)));
 

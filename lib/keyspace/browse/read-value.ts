@@ -1,3 +1,4 @@
+import { isRefusal } from '@/lib/redis/failures';
 import type { RedisTarget } from '@/lib/redis/target';
 import { AppError } from '@/lib/support/errors';
 import { formatBytes } from '@/lib/support/format';
@@ -63,25 +64,37 @@ async function admit(link: KeyLink, { confirm }: ValueQuery): Promise<number | n
   );
 }
 
+async function readPage(link: KeyLink, query: ValueQuery): Promise<ValuePage> {
+  const type = await typeOf(link);
+  const lengthCommand = LENGTH_COMMANDS[type];
+  if (!lengthCommand) return { type, length: null, items: [], cursor: null, touched: false };
+  checkCursor(type, query.cursor);
+  const touched = !link.node.can('noTouch');
+  if (touched && !query.touch)
+    throw consentNeeded(
+      'touch',
+      "This server has no CLIENT NO-TOUCH, so reading refreshes the key's LRU age.",
+    );
+
+  const bytes = type === 'string' ? null : await admit(link, query);
+  const length = (await link.call(lengthCommand, link.key)) as number;
+  const page = await (type === 'string'
+    ? readStringPage(link, length, query)
+    : readCollectionPage(link, { ...query, type, length, bytes }));
+  return { type, length, ...page, touched };
+}
+
 /** One bounded page of a key's value. */
 export function readValue(redis: RedisTarget, address: KeyAddress, query: ValueQuery): Promise<ValuePage> {
   return onKey(redis, address, async (link) => {
-    const type = await typeOf(link);
-    const lengthCommand = LENGTH_COMMANDS[type];
-    if (!lengthCommand) return { type, length: null, items: [], cursor: null, touched: false };
-    checkCursor(type, query.cursor);
-    const touched = !link.node.can('noTouch');
-    if (touched && !query.touch)
-      throw consentNeeded(
-        'touch',
-        "This server has no CLIENT NO-TOUCH, so reading refreshes the key's LRU age.",
-      );
-
-    const bytes = type === 'string' ? null : await admit(link, query);
-    const length = (await link.call(lengthCommand, link.key)) as number;
-    const page = await (type === 'string'
-      ? readStringPage(link, length, query)
-      : readCollectionPage(link, { ...query, type, length, bytes }));
-    return { type, length, ...page, touched };
+    const hadScripts = link.node.can('scripts');
+    try {
+      return await readPage(link, query);
+    } catch (error) {
+      // Permission for scripts can end between two probes.
+      if (hadScripts && isRefusal(error)) await link.node.probe({ again: true });
+      if (!hadScripts || link.node.can('scripts')) throw error;
+      return readPage(link, query);
+    }
   });
 }

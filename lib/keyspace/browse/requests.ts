@@ -7,9 +7,12 @@ const MIN_TTL_MS = 1000;
 
 const whole = (min: number, max: number) =>
   z.coerce.number({ error: 'expected a number' }).int().min(min).max(max);
+/** A blank is no database at all. As a number it would be database 0, and so another key than was meant. */
+const orBlank = <S extends z.ZodType>(schema: S) =>
+  z.preprocess((given) => (String(given ?? '').trim() === '' ? undefined : given), schema.optional());
 const db = whole(0, 2 ** 31 - 1);
 
-export const keyQuery = z.object({ id: z.string(), db: db.optional() });
+export const keyQuery = z.object({ id: z.string(), db: orBlank(db) });
 export type KeyQuery = z.output<typeof keyQuery>;
 
 export const valueQuery = keyQuery.extend({
@@ -40,7 +43,7 @@ export const searchBody = z.strictObject({
   match: z.enum(['auto', 'exact', 'prefix', 'glob']).default('auto'),
   pattern: z.string().max(10_000).optional(),
   type: z.string().trim().min(1).max(100).optional(),
-  db: z.union([z.literal('all'), db], { error: 'expected a database number or "all"' }).optional(),
+  db: orBlank(z.union([z.literal('all'), db], { error: 'expected a database number or "all"' })),
 });
 
 export const orderQuery = z.object({
