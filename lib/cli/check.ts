@@ -15,6 +15,19 @@ async function check({ config: file }: { config: string }): Promise<void> {
   ];
   console.log(`${file} is valid: ${counts.join(', ')}.`);
 
+  for (const rule of rules) {
+    for (const [kind, named, defined] of [
+      ['target', rule.targets, targets],
+      ['receiver', rule.receivers, receivers],
+    ] as const) {
+      for (const name of (named ?? []).filter((each) => !defined.some((other) => other.name === each))) {
+        console.log(
+          `warning rule ${rule.name}: the ${kind} "${name}" is not in this file, so it must exist in the pages`,
+        );
+      }
+    }
+  }
+
   const { testConnection } = await import('@/lib/redis/test-connection');
   let failed = 0;
   for (let first = 0; first < targets.length; first += AT_ONCE) {

@@ -24,6 +24,7 @@ async function expectOneMessage(args: string[], cause: string, env = {}) {
 test('bad input gives one message with its cause, and no stack trace or secret', async () => {
   await expectOneMessage(['serve', 'redis://:hunter2#@h'], 'holds "#"');
   await expectOneMessage(['redis://:hunter2@h'], 'unknown command');
+  await expectOneMessage(['check', '--config', 'redis://:hunter2@h'], 'no such file');
   await expectOneMessage(['serve', '--password=hunter2'], "unknown option '--password");
   await expectOneMessage(['serve'], 'A port is a number', { CACHESCOPE_PORT: 'http' });
   await expectOneMessage(

@@ -8,17 +8,20 @@ import { addReplay } from './replay';
 import { addResetPassword } from './reset-password';
 import { addDemo, addServe } from './serve';
 
+/** A mistyped command, flag or path is repeated in its error, and may hold a password. */
+function redact(message: string): string {
+  return message
+    .replace(/(?<=:\/\/)(?!:password@)[^\n]*(?=@)|(?<=unknown command ')(?!\w+:\/\/)[^\n]*(?=@)/g, '…')
+    .replace(/(?<=unknown option '(?:--[\w-]+=|-\w))[^\n]+(?=')/, '…');
+}
+
 // Each command imports its heavy code when it runs. `serve` lives on in this process, and would keep all of it in memory.
 export async function main(args: string[]): Promise<void> {
   const program = new Command('cachescope')
     .description('A dashboard for people on call for a Redis or Valkey cache')
     .version(version)
     .configureOutput({
-      // A mistyped command or flag is repeated in the message, and may be a URL with a password.
-      outputError: (text, write) =>
-        write(
-          text.replace(/^error:/, 'cachescope:').replace(/(?<=:\/\/|')[^'\s]*@|(?<=--[\w-]+=)[^']*/g, '…'),
-        ),
+      outputError: (text, write) => write(redact(text.replace(/^error:/, 'cachescope:'))),
     });
   for (const add of [addServe, addDemo, addAnalyze, addCheck, addReplay, addResetPassword, addBackup])
     add(program);
@@ -26,7 +29,7 @@ export async function main(args: string[]): Promise<void> {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (!isAppError(error)) throw error;
-    console.error(`cachescope: ${error.message}`);
+    console.error(`cachescope: ${redact(error.message)}`);
     process.exitCode = 1;
   }
 }

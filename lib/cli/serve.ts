@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import v8 from 'node:v8';
 import type { Command } from 'commander';
+import { z } from 'zod';
 import { parseInput } from '@/lib/config/issues';
 import { loadConfig } from '@/lib/config/load';
 import { publicUrlSchema } from '@/lib/config/schema';
@@ -57,7 +58,10 @@ interface ServeFlags {
 
 async function serve(urls: string[], { config: file, publicUrl, ...flags }: ServeFlags): Promise<void> {
   const config = loadConfig(file);
-  if (publicUrl) config.publicUrl = parseInput(publicUrlSchema, publicUrl);
+  if (publicUrl)
+    config.publicUrl = parseInput(z.object({ '--public-url': publicUrlSchema }), {
+      '--public-url': publicUrl,
+    })['--public-url'];
   const fallback = config.targets.length === 0 && process.env.REDIS_URL?.trim();
   const urlTargets = (urls.length === 0 && fallback ? [fallback] : urls).map(targetFromUrl);
   const names = [...config.targets, ...urlTargets].map(({ name }) => name);

@@ -9,7 +9,8 @@ const password = z.string().max(4096);
 const pem = z
   .string()
   .trim()
-  .max(512 * 1024);
+  .max(512 * 1024)
+  .regex(/^$|-----BEGIN/, 'expected PEM text; a path works only in the config file');
 
 const checked = (check: (input: string) => unknown, expected: string) =>
   readWith((input) => {

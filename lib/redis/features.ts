@@ -51,6 +51,9 @@ export async function listFeatures(
     const refusals = links.map((link) => link.refusals[id]);
     return { id, ...ROWS[id], ...status(refusals.includes(null), refusals.find(Boolean)) };
   });
+  const noKeys = probed.every(({ available }) => available === false)
+    ? 'The server permits nothing but INFO.'
+    : null;
   const cluster: Feature = {
     id: 'cluster',
     label: 'Finding nodes',
@@ -73,7 +76,7 @@ export async function listFeatures(
       label: 'Changes by admins',
       commands: 'UNLINK, PEXPIRE, ZREM, ZADD, CONFIG SET (not tried until you ask)',
       effect: 'No deletes, TTL changes, trims or setting changes.',
-      ...status(true, config.readOnly ? 'The target is set to read-only.' : null),
+      ...status(links.length > 0, config.readOnly ? 'The target is set to read-only.' : noKeys),
     },
   ];
 }

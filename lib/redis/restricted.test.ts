@@ -13,7 +13,7 @@ test.each([
     'INFO alone',
     user('-@all +info'),
     LOGIN,
-    ['scan', 'memory', 'object', 'scripts', 'config', 'slowlog', 'clients'],
+    ['scan', 'memory', 'object', 'scripts', 'config', 'slowlog', 'clients', 'writes'],
   ],
   ['ElastiCache', renamed('CONFIG', 'DEBUG', 'BGSAVE'), {}, ['config']],
   [
@@ -36,7 +36,7 @@ test.each([
     const { features } = (await scope.api('GET', '/targets/t/features')).body;
     const refused = features.filter(({ id, available }: any) => !available && id !== 'noTouch');
     expect(refused.map(({ id }: any) => id)).toEqual(off);
-    for (const { reason } of refused) expect(reason).toMatch(/NOPERM|unknown command/);
+    for (const { reason } of refused) expect(reason).toMatch(/NOPERM|unknown command|nothing but INFO/);
 
     const errors = await server.client.info('errorstats');
     await server.client.mget('k', 'k', 'k', 'absent');

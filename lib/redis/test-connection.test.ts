@@ -96,7 +96,9 @@ describe('TLS', () => {
     const url = `rediss://localhost:${(await started(startTlsServer(certificates, { 'tls-auth-clients': 'yes' }))).port}`;
     expect(await attempt(url, { tls: { ca, cert, key } })).toBe('ok');
     expect(await attempt(url, { tls: { ca } })).toMatch(/^tls: .*client certificate/);
-    expect(await attempt(url, { tls: { ca, cert, key: 'nonsense' } })).toMatch(/^tls: .*not a matching pair/);
+    expect(await attempt(url, { tls: { ca, cert, key: certificates.read('ca.key') } })).toMatch(
+      /^tls: .*not a matching pair/,
+    );
   });
 
   // Redis does not tell which name it was asked for.
