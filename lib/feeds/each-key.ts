@@ -19,7 +19,7 @@ export interface Place {
  * how many each key has, then each key with its own. `visit` may set `isFull` to end the call. A key that is no
  * longer a sorted set gives nil; at any other error the call ends before that key.
  */
-export function defineEachKey(body: string, options?: { writes: boolean }): Script {
+export function defineEachKey(body: string, options?: Parameters<typeof defineScript>[1]): Script {
   return defineScript(
     `local shared, isFull = {unpack(ARGV, 2, ARGV[1] + 1)}, false
 ${body}

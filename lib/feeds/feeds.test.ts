@@ -69,6 +69,7 @@ describe('a family', () => {
     const { client, server, api, runtime, stop, dataDir } = await startShop();
     for (let user = 0; user < 30; user++) await fill(client, `user:feed:${user}`, recentItems(20));
     for (let user = 0; user < 30; user++) await client.set(`user:name:${user}`, 'x');
+    await fill(client, 'mail:queue', recentItems(5000));
     const suggestions = await until('a suggestion', async () => {
       await runtime.keyspace.sample('shop');
       const { body } = await api('GET', FEEDS);

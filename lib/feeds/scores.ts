@@ -56,8 +56,8 @@ export const MEANING_WORDS: Record<ScoreMeaning, string> = {
   unknown: 'mixed or unknown',
 };
 
-/** The clocks of an application and of Cachescope may differ by this much. */
-const SKEW_MS = 300_000;
+/** The clocks of an application and of Cachescope may differ by this much. More would hide a queue of retries. */
+const SKEW_MS = 10_000;
 
 export function isInFuture(score: string, meaning: ScoreMeaning, now: number): boolean {
   return (timeOf(score, meaning) ?? 0) > now + SKEW_MS;

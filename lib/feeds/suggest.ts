@@ -8,6 +8,8 @@ import type { ScoreMeaning, Suggestion } from './types';
 const MAX_SUGGESTIONS = 10;
 const READ_FEEDS = 15;
 const USUAL_CAP = 100;
+/** `*:*` stands for rare names in a sample, but as a family it would take in every queue and leaderboard. */
+const NAMELESS = /^[*:\-_./|#=,; ]*$/;
 
 /** 10, 20, 50, 100, 200 and so on. */
 function roundUp(length: number): number {
@@ -44,7 +46,7 @@ export async function suggestFamilies(
   const sets = records.filter(({ type }) => type === 'zset');
   const canRead = redis.primaries().every((link) => link.can('noTouch') && link.can('scripts'));
   const rows = report.patterns.filter(
-    ({ pattern, types }) => pattern !== OTHER_PATTERN && types[0]?.type === 'zset',
+    ({ pattern, types }) => pattern !== OTHER_PATTERN && !NAMELESS.test(pattern) && types[0]?.type === 'zset',
   );
   const candidates = rows.slice(0, MAX_SUGGESTIONS).flatMap(({ pattern, keys, bytes }) => {
     const { matches } = compilePattern(pattern);

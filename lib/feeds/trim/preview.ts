@@ -59,10 +59,11 @@ export async function planTrim(
   const beforeMs = olderThanMs === undefined ? null : now - olderThanMs;
   const doubts: Doubts = { isUndeclared: pattern !== undefined && !family, notTimes: 0, future: 0 };
   const rule: Rule = {
-    keep: item === undefined ? (keepNewest ?? null) : 0,
+    keep: keepNewest ?? null,
     before: null,
     ttl: ttlMs === undefined ? null : { ms: ttlMs, jitterPercent },
   };
+  const startedAt = performance.now();
   let room = MAX_TRIM_ITEMS;
 
   function planTtl({ key, ttlMs: own }: Found) {
@@ -84,7 +85,8 @@ export async function planTrim(
     const excess = Math.min(past, feed.length - Number(isStanding));
     if (excess === 0) return 0;
     if (!isTime(own)) doubts.notTimes++;
-    if (isInFuture(feed.highest, own, now)) doubts.future++;
+    // The application goes on writing during a long preview.
+    if (isInFuture(feed.highest, own, now + performance.now() - startedAt)) doubts.future++;
     const wanted = Math.min(excess, room);
     preview.hasMore ||= wanted < excess;
     room -= wanted;

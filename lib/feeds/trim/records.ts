@@ -1,7 +1,7 @@
 import type { RawItem } from '@/lib/feeds/packed';
 import type { Preview, Trim, TrimState, UndoTally } from '@/lib/feeds/types';
 
-/** What a trim does to each feed of its plan. */
+/** What a trim does to each feed of its plan. With nothing set, it removes the one item that was chosen. */
 export interface Rule {
   keep: number | null;
   /** The score below which items go. */

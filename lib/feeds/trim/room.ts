@@ -49,7 +49,7 @@ export async function checkRoom(redis: RedisTarget, { plan, progress }: TrimReco
   const message =
     short > 0
       ? `The server can evict nothing and may lack about ${formatBytes(short)} for this undo. If it fills up, the undo stops until there is room, and the application's writes are rejected too.`
-      : `The cache is full, so this undo may evict about ${formatBytes(displaced)} of other keys.`;
+      : `The cache is full, so this undo may evict about ${formatBytes(displaced)} of keys. The server chooses which, and may choose feeds of this trim.`;
   throw new AppError('confirmation_required', message, {
     reason: 'room',
     displacedBytes: Math.round(displaced),

@@ -3,10 +3,12 @@ import { MEMORY, NOW, RANK_AFTER, WALK } from '@/lib/feeds/lua';
 
 // How many of the lowest items are past the cut right now. The first two shared arguments describe it: how
 // many to keep and the score to drop below, each '' if not set. `spare` items stay whatever those say.
+// The removal of one item has no cut, so it may have any rank.
 const PAST_CUT = `
 local keep, before = tonumber(shared[1]), shared[2]
 local function pastCut(key, spare)
   local length = run('ZCARD', key)
+  if not keep and before == '' then return length > tonumber(spare) and length or 0, length end
   local past = keep and length - keep or 0
   if before ~= '' then past = math.max(past, run('ZCOUNT', key, '-inf', '(' .. before)) end
   return math.max(0, math.min(past, length - spare)), length
@@ -67,7 +69,10 @@ end`,
 /** `ttlMs` is -3 when this call removed nothing. */
 export type RemoveReply = [stay: number[], isGone: number, ttlMs: number, freedBytes: number];
 
-/** Each key: its items, and what to do if it is missing: 0 leave it so, -1 recreate it, or else with this TTL. */
+/**
+ * Each key: its items, and what to do if it is missing: 0 leave it so, -1 recreate it, or else with this TTL.
+ * It touches the feed, or a full cache would make room for the items by evicting the feed itself.
+ */
 export const RESTORE = defineEachKey(
   `local function visit(key, packed, ttl)
   local items, args, members = {cmsgpack.unpack(packed)}, {}, {}
@@ -84,7 +89,7 @@ export const RESTORE = defineEachKey(
   end
   return same
 end`,
-  { writes: true },
+  { writes: true, touches: true },
 );
 
 // Redis 6 cannot tell when a key expires, only in how long.

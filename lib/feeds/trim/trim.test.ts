@@ -159,7 +159,7 @@ describe('a trim', () => {
 
   it('asks for each danger on its own', async () => {
     const { client, trims, api } = await startShop();
-    await fill(client, 'jobs:due', recentItems(5, { now: Date.now() + HOUR_MS }));
+    await fill(client, 'jobs:due', recentItems(5, { now: Date.now() + 120_000 }));
     await client.zadd('jobs:rank', 1, 'a', 2, 'b');
     const preview = await trims.preview({ pattern: 'jobs:*', keepNewest: 0 });
     expect(kindsOf(preview)).toEqual(['empties', 'undeclared', 'not_times', 'future']);
@@ -207,6 +207,12 @@ describe('a trim', () => {
     await trims.undo(trimId);
     expect(await client.zscore('feed', 'ac')).toBe('1');
     await expect(trims.preview({ id, item: idOf('absent') })).rejects.toThrow(/404/);
+
+    expect(await trims.trim({ id, item: idOf('z') })).toMatchObject({ removed: 1 });
+    const last = await trims.preview({ id, item: idOf('ac') });
+    await client.zrem('feed', 'a', 'ab');
+    expect(await trims.run(last.trimId)).toMatchObject({ removed: 0 });
+    expect(await trims.trim({ id, item: idOf('ac') })).toMatchObject({ willEmpty: 1, removed: 1 });
   });
 
   it('can be cancelled, and then resumed or undone', async () => {
@@ -282,6 +288,39 @@ describe('an undo', () => {
     expect(await client.zcard('f:timed')).toBe(899);
     await trims.undo(trimId, { again: true });
     expect(await client.zcard('f:timed')).toBe(900);
+  });
+
+  it('does not count as restored what went with a feed in the middle of it', async () => {
+    const { client, trims } = await startShop();
+    await fill(client, 'feed', recentItems(2000));
+    const { trimId } = await trims.trim({ id, keepNewest: 100 });
+    beforeWrite(3, () => client.del('feed'));
+    expect(await trims.undo(trimId)).toMatchObject({ restored: 0, newer: 0, gone: 1900 });
+  });
+
+  it('makes a full cache evict other keys, not the idle feed that it restores', async () => {
+    const { client, trims, api } = await startShop({}, { 'maxmemory-policy': 'allkeys-lru' });
+    await fill(client, 'feed', recentItems(10_000));
+    const before = await contents(client, 'feed');
+    const { trimId } = await trims.trim({ id, keepNewest: 100 });
+    const dump = await client.dumpBuffer('feed');
+    await client.restore('feed', 0, dump, 'REPLACE', 'IDLETIME', 5000);
+    const others = Array.from({ length: 40 }, (_, i) => `other:${i}`);
+    await client.set('other:0', 'x'.repeat(100_000));
+    const value = await client.dumpBuffer('other:0');
+    for (const key of others) await client.restore(key, 0, value, 'REPLACE', 'IDLETIME', 1000);
+    await client.config('SET', 'maxmemory-samples', 64);
+    await client.config('SET', 'maxmemory', (await infoNumber(client, 'used_memory')) + 500_000);
+
+    expect(await trims.undo(trimId)).toMatchObject({ restored: 9900, gone: 0 });
+    expect(await infoNumber(client, 'evicted_keys')).toBeGreaterThan(0);
+    await client.config('SET', 'maxmemory', 0);
+    expect(await contents(client, 'feed')).toEqual(before);
+
+    // Afterwards, looking touches no more than it did before.
+    await client.restore('feed', 0, dump, 'REPLACE', 'IDLETIME', 5000);
+    await api('GET', `/targets/shop/feeds/feed?id=${id}`);
+    expect(await client.object('IDLETIME', 'feed')).toBeGreaterThanOrEqual(5000);
   });
 
   it('has a backup for 24 hours, within the limit on backups', async () => {

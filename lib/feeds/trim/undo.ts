@@ -34,11 +34,18 @@ function visitsOf({ parts, outcomes, sent }: Batch, isTtl: boolean, now: number)
 async function restoreAll({ place, trim, trims }: Work): Promise<void> {
   const isTtl = trim.plan.rule.ttl !== null;
   const progress = Object.assign(trim.progress, { restored: 0, newer: 0, gone: 0 });
+  /** The visits of one feed follow each other. */
+  let feed: { key?: Buffer; restored: number } = { restored: 0 };
   for (let seq = trims.lastSeq(trim.id); seq > 0; seq--) {
     const visits = visitsOf(trims.batch(trim.id, seq), isTtl, Date.now());
     await visitAll<number>(place, isTtl ? PERSIST : RESTORE, [], visits, (restored, i) => {
-      progress.restored += restored ?? 0;
-      progress[restored === null ? 'gone' : 'newer'] += visits[i]!.items - (restored ?? 0);
+      const { key, items } = visits[i]!;
+      if (!feed.key?.equals(key)) feed = { key, restored: 0 };
+      // A feed that goes in the middle of its undo takes along what was restored.
+      const change = restored ?? -feed.restored;
+      feed.restored += change;
+      progress.restored += change;
+      progress[restored === null ? 'gone' : 'newer'] += items - change;
     });
   }
 }
