@@ -113,6 +113,12 @@ describe('the default rules', () => {
     expect(sent()).toEqual(['firing memory-high', 'firing node-down']);
   });
 
+  it('a dead replica keeps only its own alert from resolving', async () => {
+    await hold(60, { ...FULL, replica_link_down: 1 });
+    await hold(600, { ...EMPTY, nodes_down: 1 }, { status: 'degraded', partial: true, lacksPrimary: false });
+    expect(sent().slice(2)).toEqual(['firing node-down', 'resolved memory-high']);
+  });
+
   it('a low hit rate needs enough lookups, and fragmentation enough bytes', async () => {
     const bad = { hit_percent: 10, fragmentation_ratio: 9 };
     await hold(1000, { ...bad, lookups_per_sec: 2, fragmentation_bytes: 2 ** 23 });

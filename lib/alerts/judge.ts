@@ -10,6 +10,8 @@ export interface Observation {
   isDown: boolean;
   /** The totals lack a node. */
   partial: boolean;
+  /** That node holds keys. History does not say, so there `partial` stands in. */
+  lacksPrimary?: boolean;
 }
 
 export const isPast = (value: number, direction: Direction, limit: number) =>
@@ -25,10 +27,14 @@ export function observe(state: TargetState): Observation {
   const isDown = state.status === 'down';
   if (state.status === 'connecting') return { values: {}, isDown, partial: false };
   if (isDown) return { values: { up: 0 }, isDown, partial: false };
-  return { values: state.current, isDown, partial: state.partial };
+  return { values: state.current, isDown, partial: state.partial, lacksPrimary: state.lacksPrimary };
 }
 
-export function judge(rule: BoundRule, { values, isDown, partial }: Observation): Verdict {
+export function judge(rule: BoundRule, observation: Observation): Verdict {
+  const { values, isDown, lacksPrimary = observation.partial } = observation;
+  // A replica can stay dead for weeks, and must not keep every alert open. Only rules about replicas miss it.
+  const partial = rule.metric.startsWith('replica') ? observation.partial : lacksPrimary;
+
   // A target that is down raises one alert, not one for each thing that follows from it.
   if (isDown && rule.metric !== 'up') return 'unknown';
 
@@ -57,7 +63,8 @@ export function whyUnknown(rule: BoundRule, state: TargetState | null): string {
   if (!state || state.status === 'connecting') return 'The target has not answered yet.';
   if (state.status === 'down') return 'The target is down.';
   const metric = [rule.onlyIf?.metric, rule.metric].find((name) => name && state.current[name] === null);
-  if (state.partial || !metric) return 'A node does not answer, so the totals are incomplete.';
+  if ((state.lacksPrimary ?? state.partial) || !metric)
+    return 'A node does not answer, so the totals are incomplete.';
   if (metric === 'memory_percent' || metric === 'memory_limit') {
     return "There is no memory limit: set maxmemory on the server, or the target's memoryLimit.";
   }
