@@ -120,7 +120,7 @@ export function SizeChart({ curve, chosen, onChoose }: SizeChartProps) {
               strokeWidth={2}
               label={{
                 value: formatPercent(hitPercent),
-                position: 'top',
+                position: chosen === 0 ? 'right' : 'top',
                 fill: 'var(--color-ink)',
                 fontSize: 12,
                 fontWeight: 600,

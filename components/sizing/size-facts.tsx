@@ -45,7 +45,7 @@ export function SizeFacts({ survivalSeconds, secondsUntilFull, window }: Forecas
       </Fact>
       {window && (
         <Fact label="Lookups" value={formatValue(window.lookupsPerSec, 'per_sec')}>
-          The forecast covers <Time at={window.from} /> to <Time at={window.to} />.
+          The forecast covers the {formatDuration(window.to - window.from)} up to <Time at={window.to} />.
         </Fact>
       )}
     </dl>

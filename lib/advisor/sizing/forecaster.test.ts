@@ -68,6 +68,15 @@ test('learns, answers viewers, and keeps its panel across a restart without any 
   await until('learning again', async () => (await forecastOf(again)).state === 'learning');
 });
 
+test('does not advise halving when the hits leave no mark on keys that would not fit', async () => {
+  const server = await started(startServer(LRU));
+  await fill(server.client, 35_000);
+  const app = await started(watch(server.url));
+  const { points, summary } = await readUntilReady(app, server.client);
+  expect(points[1]!.low).toBe(0);
+  expect(summary).not.toContain('could halve');
+});
+
 test("adds up over a cluster's shards", async () => {
   const cluster = await started(startCluster({ config: LRU }));
   await fill(cluster.client, 100);

@@ -34,7 +34,9 @@ export class Forecaster {
   forecast(target: WatchedTarget): Forecast {
     const known = this.nodeForecasts(target);
     const nodes = known.filter((node) => node !== null);
-    const untilFull = target.state.current.seconds_until_full;
+    const { evictions_per_sec: evictions, seconds_until_full: seconds } = target.state.current;
+    // A server that evicts is full, even when a poll finds it a little under its limit.
+    const untilFull = evictions ? 0 : seconds;
     const facts = {
       survivalSeconds: this.vitals(target)?.survivalSeconds ?? null,
       secondsUntilFull: untilFull === NOT_GROWING_SECONDS ? null : untilFull,

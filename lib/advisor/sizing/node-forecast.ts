@@ -58,7 +58,7 @@ function samplingError({ replicateMisses, sums }: Tally, size: number): number {
 }
 
 /** INFO's misses, plus what each model missed more or less than the model of today's size. */
-function missesBySize(tally: Tally, { limitBytes, fixedBytes }: Study['last']): Misses[] {
+function missesBySize(tally: Tally, { limitBytes, fixedBytes, usedBytes }: Study['last']): Misses[] {
   const { sums, modelMisses, growth, overflows } = tally;
   const lookups = sums.hits + sums.misses;
   const shares = readShares(tally);
@@ -76,7 +76,9 @@ function missesBySize(tally: Tally, { limitBytes, fixedBytes }: Study['last']): 
     // Where a cache turns over between two samples, much of what it would miss cannot be seen.
     const blur = room > 0 && factor < 1 ? sums.turnover / (sums.samples || 1) / room : 0;
     const unseenHits = Math.max(0, sums.hits - sum(tally.reuses));
-    const unseen = Math.min(1, UNSEEN_MISSES.most * blur) * unseenHits;
+    // EXISTS and TTL hit without moving idle time. If all hits are such, any of them may be lost.
+    const isBlind = factor < 1 && factor * limitBytes < usedBytes && sum(tally.reuses) === 0;
+    const unseen = (isBlind ? 1 : Math.min(1, UNSEEN_MISSES.most * blur)) * unseenHits;
     const change = room > 0 || size === TODAY ? changeWith(shares.likely) : sums.hits;
     const changes = [change, changeWith(shares.least), changeWith(shares.most)];
     const error =

@@ -30,7 +30,8 @@ export function describeSize(today: Point, other: Point): string {
     return `${change} ${other.learning ? 'has shown no gain so far' : 'would not change the hit rate'}.`;
 
   const isCoarse = gap >= 3 && Math.max(today.hitPercent, other.hitPercent) < 99;
-  const percent = ({ hitPercent }: Point) => formatPercent(isCoarse ? Math.round(hitPercent) : hitPercent);
+  const percent = ({ hitPercent, learning }: Point) =>
+    formatPercent(isCoarse ? (learning ? Math.floor : Math.round)(hitPercent) : hitPercent);
   const count = formatNumber(Number(Math.abs(other.missesPerSec - today.missesPerSec).toPrecision(2)));
   const reads = `${count === '1' ? 'read' : 'reads'} a second`;
   return other.factor > 1
@@ -50,6 +51,9 @@ export function summarise(curve: Point[]): string {
   // Advice to shrink must hold at the bad end of the range too.
   if (half.fits && !matters(today, half) && today.hitPercent - half.low < 2) {
     return `You could halve this cache, to ${formatBytes(half.bytes)}, and lose ${pointsBetween(today, half)}.`;
+  }
+  if (half.fits && half.hitPercent - half.low > 10) {
+    return `${describeSize(today, double)} The samples do not show what halving would cost.`;
   }
   const halving = half.fits
     ? `halving would lose ${pointsBetween(today, half)}`
