@@ -101,7 +101,11 @@ export async function runTrim(work: Work): Promise<void> {
   }
 
   const batches = gather(place, trim.plan.rule, (page) => trims.planPage(trim.id, page), trim.position);
-  for await (const { parts, position } of batches) {
+  for (let next = await batches.next(); !next.done;) {
+    const { parts, position } = next.value;
+    // The following batch is read meanwhile, so that the server and this process do not wait for each other.
+    const following = batches.next();
+    following.catch(() => {});
     if (trim.hasBackup && parts.length > 0) {
       const ahead = { ...trim, position, progress: { ...trim.progress, unconfirmed: countOf(parts) } };
       store.durably(() => {
@@ -112,5 +116,6 @@ export async function runTrim(work: Work): Promise<void> {
     }
     if (parts.length > 0) await apply(work, { seq, parts, outcomes: [], sent: 0 }, 0);
     trim.position = position;
+    next = await following;
   }
 }

@@ -14,8 +14,8 @@ import { undoTrim } from './undo';
 import { isActive } from './view';
 
 /**
- * Of a node's time. A trim that someone is waiting for takes no rest: its calls are short and go one at a time,
- * so other clients are served between any two.
+ * Of a node's time. A trim that someone is waiting for takes no rest: its calls are short, and at most a read
+ * and a write are on their way, so other clients are served in between.
  */
 export const shareOf = (isStanding: boolean) => (isStanding ? 0.25 : 1);
 
