@@ -11,6 +11,7 @@ export const trimSchema: Schema = {
        id TEXT PRIMARY KEY, target TEXT NOT NULL, started_at INTEGER, expires_at INTEGER NOT NULL,
        backup_bytes INTEGER NOT NULL, needs_plan INTEGER NOT NULL, status BLOB NOT NULL, plan BLOB NOT NULL);
      CREATE INDEX trims_by_target ON trims (target, started_at);
+     CREATE INDEX trims_by_expiry ON trims (expires_at, started_at, backup_bytes, needs_plan, id);
      CREATE TABLE trim_plans (trim TEXT NOT NULL, page INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (trim, page));
      CREATE TABLE trim_batches (trim TEXT NOT NULL, seq INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (trim, seq));
      CREATE TABLE trim_outcomes (
@@ -137,10 +138,9 @@ export class TrimStore {
         while (db.open && deleteOne.run(id).changes > 0) await setImmediate();
       if (!db.open) return;
     }
-    db.prepare('DELETE FROM trims WHERE expires_at < ? - iif(started_at IS NULL, ?, ?)').run(
-      now,
-      REMEMBERED_MS,
-      LISTED_MS,
+    db.prepare('DELETE FROM trims WHERE expires_at < ? AND (started_at IS NULL OR expires_at < ?)').run(
+      now - REMEMBERED_MS,
+      now - LISTED_MS,
     );
   }
 

@@ -345,6 +345,13 @@ describe('an undo', () => {
     await expect(trims.undo(third.trimId)).rejects.toThrow(/410/);
     await runtime.feeds.trims.sweep(Date.now());
     expect(backedUp()).toEqual([]);
+
+    await trims.preview({ id, keepNewest: 0 });
+    const listed = () => runtime.store.db.prepare('SELECT count(*) FROM trims').pluck().get();
+    await runtime.feeds.trims.sweep(Date.now() + 2 * HOUR_MS);
+    expect(listed()).toBe(3);
+    await runtime.feeds.trims.sweep(Date.now() + 31 * 24 * HOUR_MS);
+    expect(listed()).toBe(0);
   });
 });
 
