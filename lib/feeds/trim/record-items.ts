@@ -87,12 +87,19 @@ export async function recordItems(
   writer: PlanWriter,
 ): Promise<void> {
   const recorders = feeds.map(({ feed, wanted }) => new FeedRecorder(feed, wanted, writer));
-  for (let next = 0; next < recorders.length;) {
-    for (const read of await readPastCut(place, rule, (i) => recorders[next + i])) {
-      if (!recorders[next]!.take(read)) break;
-      next++;
-    }
-  }
+  // The server reads for one half while we work on the other. The stretches of a long feed must stay together.
+  const areShort = feeds.every(({ wanted }) => wanted < PAGE_ITEMS);
+  const middle = areShort ? recorders.length >> 1 : 0;
+  await Promise.all(
+    [recorders.slice(0, middle), recorders.slice(middle)].map(async (half) => {
+      for (let next = 0; next < half.length;) {
+        for (const read of await readPastCut(place, rule, (i) => half[next + i])) {
+          if (!half[next]!.take(read)) break;
+          next++;
+        }
+      }
+    }),
+  );
 }
 
 const ONE_ITEM = defineEachKey(`
