@@ -94,13 +94,8 @@ export function PatternTreemap({ report, colors }: { report: KeyspaceReport; col
         report.bytes !== null && <MeasureSwitch label="Size tiles by" value={measure} onChange={setMeasure} />
       }
     >
-      <div
-        ref={ref}
-        role="img"
-        aria-label={`Treemap. ${inWords.join('; ')}`}
-        className="relative"
-        style={{ height: HEIGHT }}
-      >
+      <p className="sr-only">Treemap. {inWords.join('; ')}</p>
+      <div ref={ref} className="relative" style={{ height: HEIGHT }}>
         {width > 0 && (
           <div aria-hidden className="absolute inset-0">
             <Treemap

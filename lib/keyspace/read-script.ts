@@ -1,17 +1,24 @@
 import { defineScript } from '@/lib/redis/script';
 
+// TIME stands still inside a script on newer servers. This is 0 where INFO has no such fields.
+const CPU_MICROS = `
+local function cpuMicros()
+  local sys, user = string.match(run('INFO', 'cpu'), 'used_cpu_sys:([%d.]+)%s+used_cpu_user:([%d.]+)')
+  return ((sys or 0) + (user or 0)) * 1e6
+end`;
+
 /**
  * Reads one SCAN page, or the keys given, without touching any of them.
  *
  * ARGV: cursor ('' to read ARGV[7...] instead), COUNT, MATCH ('' for all), type ('' for all),
  *       '1' to read sizes, the OBJECT subcommand ('' for none)
- * Result: cursor, microseconds taken, keys refused, the type names, the key names joined, and for each key five
+ * Result: cursor, processor microseconds, keys refused, the type names, the key names joined, and for each key five
  *       little-endian doubles: name length, index of its type, bytes, PTTL, idle time or frequency (-1 for unknown).
  * One packed reply costs both sides far less than five replies a key.
  */
-export const READ_KEYS = defineScript(`
+export const READ_KEYS = defineScript(`${CPU_MICROS}
 local call, pack, kind = redis.pcall, struct.pack, type
-local began = run('TIME')
+local began = cpuMicros()
 local cursor, keys = '0', {}
 if ARGV[1] == '' then
   for i = 7, #ARGV do keys[i - 6] = ARGV[i] end
@@ -49,18 +56,17 @@ count('pttl', n)
 if sized then count('memory|usage', n) end
 if usage ~= '' then count('object|' .. usage, n) end
 names, facts = table.concat(names), table.concat(facts)
-local ended = run('TIME')
-return {cursor, (ended[1] - began[1]) * 1e6 + ended[2] - began[2], refused, types, names, facts}`);
+return {cursor, cpuMicros() - began, refused, types, names, facts}`);
 
 /**
  * One SCAN page with MEMORY USAGE alone, which counts as no lookup.
  *
  * ARGV: cursor, COUNT, the size that a key must exceed to be returned
- * Result: cursor, microseconds taken, keys seen, then name and size in turn
+ * Result: cursor, processor microseconds, keys seen, then name and size in turn
  */
-export const FIND_BIG_KEYS = defineScript(`
+export const FIND_BIG_KEYS = defineScript(`${CPU_MICROS}
 local call, floor = redis.pcall, tonumber(ARGV[3])
-local began = run('TIME')
+local began = cpuMicros()
 local page = run('SCAN', ARGV[1], 'COUNT', ARGV[2])
 local keys, found = page[2], {}
 for i = 1, #keys do
@@ -71,5 +77,4 @@ for i = 1, #keys do
   end
 end
 count('memory|usage', #keys)
-local ended = run('TIME')
-return {page[1], (ended[1] - began[1]) * 1e6 + ended[2] - began[2], #keys, found}`);
+return {page[1], cpuMicros() - began, #keys, found}`);

@@ -119,6 +119,14 @@ it.each([1, 70, 30_001])('counts %i keys once each when it scans both halves at 
   expect(report.keys).toBe(count);
 });
 
+it('knows that a large batch holds the server for longer, which pacing rests on', async () => {
+  const server = await started(startServer());
+  await fill(server.client, 'k:#', 3000);
+  const reader = await KeyReader.open(await linkAs(server, '~*'), 0);
+  const { busyMs } = await reader.read(Array.from({ length: 3000 }, (_, i) => Buffer.from(`k:${i + 1}`)));
+  expect(busyMs).toBeGreaterThan(1);
+});
+
 it('goes on with a pipeline when scripts are taken away', async () => {
   const server = await started(startServer());
   await server.client.set('k', 'v');

@@ -36,6 +36,12 @@ const SCRIPT_OVERHEAD_MS = 0.15;
 const FACT_BYTES = 40;
 const known = (value: unknown) => (typeof value === 'number' && value >= 0 ? value : null);
 
+/** The processor time includes the server's other threads, or may be unknown; the round trip is an upper bound. */
+function heldMs(micros: number, sentAt: number): number {
+  const roundTripMs = performance.now() - sentAt;
+  return micros > 0 ? Math.min(roundTripMs, micros / 1000 + SCRIPT_OVERHEAD_MS) : roundTripMs;
+}
+
 /** Reads facts about the keys of one database on one node, in short batches, and changes no key's age. */
 export class KeyReader {
   private readonly batch = new BatchSize();
@@ -85,12 +91,13 @@ export class KeyReader {
     const count = this.batch.keys;
     const page = await this.either<SizePage>(
       async () => {
+        const sentAt = performance.now();
         const reply = await this.link.script(this.db, FIND_BIG_KEYS, [], [cursor, count, floorBytes]);
         const [next, micros, seen, pairs] = reply as [Buffer, number, number, Reply[]];
         const found = pairs.flatMap((key, i) =>
           i % 2 === 0 ? { key: key as Buffer, bytes: pairs[i + 1] as number } : [],
         );
-        return { cursor: String(next), seen, found, busyMs: micros / 1000 + SCRIPT_OVERHEAD_MS };
+        return { cursor: String(next), seen, found, busyMs: heldMs(micros, sentAt) };
       },
       async () => {
         const startedAt = performance.now();
@@ -130,6 +137,7 @@ export class KeyReader {
   private async runScript(scan: (string | number | Buffer)[], keys: Buffer[]): Promise<Page> {
     const { usage } = this;
     const args = [...scan, this.link.can('memory') ? 1 : 0, usage, ...keys];
+    const sentAt = performance.now();
     const reply = await this.link.script(this.db, READ_KEYS, [], args);
     const [cursor, micros, refused, typeNames, names, facts] = reply as [
       Buffer,
@@ -155,7 +163,7 @@ export class KeyReader {
         at,
       });
     }
-    return { cursor: String(cursor), records, refused, busyMs: micros / 1000 + SCRIPT_OVERHEAD_MS };
+    return { cursor: String(cursor), records, refused, busyMs: heldMs(micros, sentAt) };
   }
 
   private async scanNames(cursor: string, count: number, match?: Buffer): Promise<[string, Buffer[]]> {
