@@ -95,6 +95,7 @@ const TROUBLES: Case[] = [
   ['a wave tonight', 'info expiry-wave/price:*', {}, wave(8 * 3_600_000)],
   ['misses without writes', 'warning penetration', { rates: { misses: 1100 } }],
   ['the same beside busy counters', 'warning penetration', { rates: { misses: 1100, changes: 9000 } }, { deletesPerSec: 0 }],
+  ['the same beside the leases of the kit', 'warning penetration', { rates: { hits: 1300, misses: 1500, newKeys: 300, changes: 1700 } }, { deletesPerSec: 30_000 }],
   ['a key with half the reads', 'warning hot-key', {}, hot('kit', 50, 500)],
   ['a key whose LFU counter races', 'warning hot-key', {}, hot('lfu', 60, 120)],
   ['locks without a TTL', 'warning stuck-lock/lock:*', {}, { keys: { locks: [{ pattern: 'lock:*', keys: 1, longestIdleSeconds: 600, examples: [] }] } }],

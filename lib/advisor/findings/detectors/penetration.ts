@@ -6,8 +6,8 @@ import { formatDuration, formatNumber, formatPercent } from '@/lib/support/forma
 const LEAST_PER_SEC = 20;
 /** An application that asks EXISTS and then GET has two misses for each write. */
 const MOST_FILLED = 0.45;
-const LEAST_SHARE_OF_MISSES = 0.4;
-const LEAST_SHARE_OF_LOOKUPS = 0.15;
+const LEAST_SHARE_OF_MISSES = 0.3;
+const LEAST_SHARE_OF_LOOKUPS = 0.1;
 /** INFO counts calls, not the keys that they removed. Taking out an element can empty one key. */
 const KEYS_PER_CALL: [RegExp, number][] = [
   [/^(DEL|UNLINK|FLUSH\w+|MIGRATE)$/, 100],
