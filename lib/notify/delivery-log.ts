@@ -59,8 +59,8 @@ export class DeliveryLog {
   }
 
   /** The messages to the same receiver that came after this one. */
-  after({ receiver, seq }: Delivery): Delivery[] {
-    return this.select('WHERE receiver = ? AND seq > ?', receiver, seq);
+  after({ receiver, seq }: Pick<Delivery, 'receiver' | 'seq'>): Delivery[] {
+    return this.select('WHERE receiver = ? AND seq > ? ORDER BY seq', receiver, seq);
   }
 
   /** Newest first. `next` is the `before` of the following page. */

@@ -30,6 +30,8 @@ export interface Driver {
   pace?: { burst: number; everyMs: number };
   /** The service keeps an alert open until it is resolved, so a test has to be closed again. */
   keepsState?: true;
+  /** Each firing is an incident of its own there, so news of a later one does not stand in for its all-clear. */
+  tracksById?: true;
   /** The service forgets a firing alert unless it is repeated this often. */
   refreshEveryMs?: number;
 }

@@ -190,3 +190,16 @@ it('closes the incident that a test opens', async () => {
   expect(await start(receiver('a', 'pagerduty')).test('a', noticeOf({ test: true }))).toEqual({ ok: true });
   expect(arrived()).toEqual(['firing shop', 'resolved shop']);
 });
+
+it('retries by hand the all-clear of a PagerDuty incident, though the rule has fired again', async () => {
+  answer = () => REFUSED;
+  const outbox = start(receiver('a', 'pagerduty'));
+  outbox.enqueue('a', 'resolved', noticeOf({ id: 'first' }));
+  await pass(10);
+  const { id } = latest();
+  answer = () => ({ ok: true });
+  outbox.enqueue('a', 'firing', noticeOf({ id: 'second' }));
+  outbox.retry(id);
+  await pass(10);
+  expect(arrived()).toEqual(['firing shop', 'resolved shop']);
+});

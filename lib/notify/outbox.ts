@@ -22,8 +22,6 @@ export interface OutboxOptions {
   send?: LaneHost['send'];
 }
 
-const subjectOf = ({ rule, target }: Notice) => JSON.stringify([rule, target]);
-
 /** Ordered, at-least-once delivery. Each receiver has its own lane, so a dead one delays no other. */
 export class Outbox {
   /** Attempts since the start, by receiver. */
@@ -67,10 +65,11 @@ export class Outbox {
     this.lanes.get(receiver)?.add(kind, notice);
   }
 
-  /** Adds a receiver, or points its queue at a new URL. */
+  /** Adds a receiver, or points its queue at a new URL, which also gets the firing alerts that the old one refused. */
   put(receiver: ReceiverConfig): void {
     const lane = this.lanes.get(receiver.name) ?? new Lane(receiver, this.host);
     this.lanes.set(receiver.name, Object.assign(lane, { receiver }));
+    for (const notice of this.missedBy(receiver.name)) lane.add('firing', notice);
     lane.hurry();
   }
 
@@ -108,6 +107,8 @@ export class Outbox {
     if (delivery.state === 'failed') {
       if (journal.error) throw new AppError('storage_full', `Cannot store the retry: ${journal.error}`);
       if (delivery.notices[0]?.test) throw new AppError('conflict', 'This was a test: send a new one.');
+      const { tracksById } = DRIVERS[lane.receiver.type];
+      const subjectOf = ({ id, rule, target }: Notice) => (tracksById ? id : JSON.stringify([rule, target]));
       const later = new Set(deliveries.after(delivery).flatMap(({ notices }) => notices.map(subjectOf)));
       const current = delivery.notices.filter((notice) => !later.has(subjectOf(notice)));
       if (current.length === 0) {
@@ -135,6 +136,17 @@ export class Outbox {
     const lane = this.lanes.get(receiver);
     if (!lane) throw new AppError('not_found', `There is no receiver named ${receiver}.`);
     return lane;
+  }
+
+  /** Alerts that are still firing, and whose latest message to this receiver failed. */
+  private missedBy(receiver: string): Notice[] {
+    const { deliveries, journal, firing } = this.options;
+    journal.flush({ force: true });
+    const states = new Map<string, Delivery['state']>();
+    for (const { notices, state } of deliveries.after({ receiver, seq: 0 })) {
+      for (const { id } of notices) states.set(id, state);
+    }
+    return firing(receiver).filter(({ id }) => states.get(id) === 'failed');
   }
 
   private resume(delivery: Delivery): void {

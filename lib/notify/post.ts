@@ -45,6 +45,8 @@ export async function post({ url, headers, body }: Request, signal: AbortSignal)
       })
       .on('response', resolve)
       .on('error', reject)
+      // After a 101, Node closes the connection with no reply and no error, and the timeout no longer applies.
+      .on('close', () => reject(Object.assign(new Error('Closed'), { code: 'ECONNRESET' })))
       .end(body);
   });
 

@@ -1,12 +1,17 @@
 import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import https from 'node:https';
+import type { AddressInfo } from 'node:net';
+import tls from 'node:tls';
 import { Webhook } from 'standardwebhooks';
-import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { RECEIVER_TYPES, type ReceiverConfig, type ReceiverType } from '@/lib/config/receiver-schema';
 import { Lane } from '@/lib/notify/lane';
 import { send } from '@/lib/notify/send';
 import type { Delivery, Message, Notice } from '@/lib/notify/types';
 import { noticeOf } from '@/lib/testing/alerts';
 import { startHookServer, type HookReply, type HookServer } from '@/lib/testing/hook-server';
+import { makeCertificates } from '@/lib/testing/tls';
 
 const HOSTILE = '<!channel> @everyone <at user_id="all">';
 const TOKEN = 'T0KEN-in-the-path';
@@ -343,6 +348,34 @@ describe('the sender', () => {
     const url = hook.url.replace('http:', 'https:');
     const outcome = await send({ ...receiverOf('webhook'), url }, messageOf([noticeOf()]));
     expect(outcome).toMatchObject({ ok: false, error: expect.stringContaining('TLS handshake') });
+  });
+
+  it('delivers over https, but only to a certificate that it trusts for that name', async () => {
+    const { read, ca } = makeCertificates();
+    const server = https.createServer({ cert: read('server.crt'), key: read('server.key') }, (_, reply) =>
+      reply.end(),
+    );
+    onTestFinished(() => void server.close());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = server.address() as AddressInfo;
+    const sendTo = (host: string) =>
+      send({ ...receiverOf('webhook'), url: `https://${host}:${port}` }, messageOf([noticeOf()]));
+    const refused = { ok: false, error: expect.stringContaining('certificate was not accepted') };
+    expect(await sendTo('localhost')).toMatchObject(refused);
+
+    // Stands in for NODE_EXTRA_CA_CERTS, which is read only when Node starts.
+    const { createSecureContext } = tls;
+    const trust = vi
+      .spyOn(tls, 'createSecureContext')
+      .mockImplementation((options) => createSecureContext({ ...options, ca }));
+    onTestFinished(() => trust.mockRestore());
+    expect(await sendTo('localhost')).toEqual({ ok: true });
+    expect(await sendTo('127.0.0.1')).toMatchObject(refused);
+  });
+
+  it('does not wait for ever on a server that switches protocols', async () => {
+    const reply = { status: 101, headers: { connection: 'upgrade', upgrade: 'websocket' } };
+    expect((await exchange('webhook', reply)).outcome).toMatchObject({ ok: false, retry: true });
   });
 
   it('reads Retry-After as a date', async () => {

@@ -5,6 +5,7 @@ export const pagerduty: Driver = {
   batch: { notices: 1, bodyBytes: Infinity },
   pace: { burst: 10, everyMs: 600 },
   keepsState: true,
+  tracksById: true,
   build({ kind, notices }, { url, secret }) {
     const notice = notices[0]!;
     const { rule, target, metric, value, threshold, evidence } = notice;
