@@ -1,3 +1,4 @@
+import { movedRecovery } from '@/lib/alerts/bind';
 import type { RuleView } from '@/lib/alerts/types';
 import type { Direction, RuleInput, Severity } from '@/lib/config/rule-schema';
 import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
@@ -82,7 +83,13 @@ export function followingRecovery(saved: RuleForm, typed: ConditionForm): string
   );
   if (!was || !margin || !now || was[2] !== margin[2] || Number(was[1]) === 0) return '';
   if (was[1] === margin[1]) return '';
-  return `${Number(((Number(now[1]) * Number(margin[1])) / Number(was[1])).toPrecision(4))}${now[2]}`;
+  const moved = movedRecovery(
+    { ...typed, threshold: Number(was[1]), recoverAt: Number(margin[1]) },
+    Number(now[1]),
+  );
+  // Rounding must not carry it past the threshold.
+  const nearer = typed.direction === 'above' ? Math.min : Math.max;
+  return `${nearer(Number(moved.toPrecision(4)), Number(now[1]))}${now[2]}`;
 }
 
 export function toInput(form: RuleForm): RuleInput {

@@ -2,7 +2,8 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { Audit, auditSchema } from '@/lib/auth/audit';
 import { ruleSchema, type RuleInput } from '@/lib/config/rule-schema';
 import type { Values } from '@/lib/metrics/catalogue';
-import type { TargetState } from '@/lib/metrics/types';
+import { combine, downValues } from '@/lib/metrics/combine';
+import type { NodeState, TargetState } from '@/lib/metrics/types';
 import type { Notice } from '@/lib/notify/types';
 import { openStore, type Store } from '@/lib/store/open';
 import { createLogger } from '@/lib/support/log';
@@ -48,6 +49,17 @@ async function hold(seconds: number, values: Partial<Values>, fields?: Partial<T
     alerting.evaluate(polled(Date.now(), values, fields));
     await vi.advanceTimersByTimeAsync(5000);
   }
+}
+
+/** The same for a primary and its replicas. Null is a replica that is down. */
+function holdGroup(seconds: number, ...group: (Partial<Values> | null)[]) {
+  const nodes = group.map((values, i): NodeState => {
+    const node = { ...polled(0, values ?? {}).nodes[0]!, address: `node-${i}` };
+    return values ? node : { ...node, status: 'down', current: downValues() };
+  });
+  const current = combine(nodes.map((node, i) => ({ values: node.current, isPrimary: i === 0 })));
+  const partial = group.includes(null);
+  return hold(seconds, current, { nodes, partial, lacksPrimary: false, status: partial ? 'degraded' : 'up' });
 }
 
 const sent = () => notices.map(({ kind, rule }) => `${kind} ${rule}`);
@@ -113,10 +125,31 @@ describe('the default rules', () => {
     expect(sent()).toEqual(['firing memory-high', 'firing node-down']);
   });
 
-  it('a dead replica keeps only its own alert from resolving', async () => {
-    await hold(60, { ...FULL, replica_link_down: 1 });
-    await hold(600, { ...EMPTY, nodes_down: 1 }, { status: 'degraded', partial: true, lacksPrimary: false });
-    expect(sent().slice(2)).toEqual(['firing node-down', 'resolved memory-high']);
+  it('a dead replica keeps no alert about other nodes from firing or resolving', async () => {
+    start({ rules: [rule({ name: 'alone', metric: 'connected_replicas', above: undefined, below: 2 })] });
+    await holdGroup(60, { ...FULL, connected_replicas: 0 }, { replica_link_down: 1 }, null);
+    await holdGroup(90, { ...EMPTY, connected_replicas: 1 }, { replica_link_down: 0 }, null);
+    expect(sent()).toEqual([
+      'firing alone',
+      'firing node-down',
+      'firing memory-high',
+      'firing replica-link-down',
+      'resolved replica-link-down',
+      'resolved memory-high',
+    ]);
+  });
+
+  it.each([
+    ['rdb_failed', 'rdb-failed'],
+    ['replica_link_down', 'replica-link-down'],
+  ])('the death of the replica with %s is not a recovery, across a restart too', async (metric, name) => {
+    await holdGroup(60, { [metric]: 0 }, { [metric]: 1 });
+    start();
+    await holdGroup(600, { [metric]: 0 }, null);
+    expect(sent()).toEqual([`firing ${name}`, 'firing node-down']);
+    expect(overview().alerts.find(({ rule }) => rule === name)?.unknown).toContain('does not answer');
+    await holdGroup(60, { [metric]: 0 }, { [metric]: 0 });
+    expect(sent()).toContain(`resolved ${name}`);
   });
 
   it('a low hit rate needs enough lookups, and fragmentation enough bytes', async () => {
@@ -198,6 +231,32 @@ describe('rules', () => {
     expect(notices).toMatchObject([{ target: 'shop', threshold: 40 }]);
     await hold(5, { memory_percent: 30 });
     expect(notices).toHaveLength(2);
+  });
+
+  it('a target with a high bar for its hit rate can still recover', async () => {
+    const overrides = [{ target: 'shop', below: 95 }];
+    start({
+      rules: [rule({ metric: 'hit_percent', above: undefined, below: 70, recoverAt: 75, overrides })],
+    });
+    for (const hit_percent of [94, 95.5]) await hold(5, { hit_percent });
+    expect(notices).toHaveLength(1);
+    await hold(5, { hit_percent: 96 });
+    expect(notices).toHaveLength(2);
+  });
+
+  it('on the time until full fire while a primary is missing, and do not take its loss for a recovery', async () => {
+    start({ rules: [rule({ name: 'soon', metric: 'seconds_until_full', above: undefined, below: '1h' })] });
+    const lacking = { status: 'degraded', partial: true, lacksPrimary: true } as const;
+    await hold(5, { seconds_until_full: 60 }, lacking);
+    await hold(60, { seconds_until_full: 86_400 }, lacking);
+    expect(sent()).toEqual(['firing soon']);
+  });
+
+  it('that name a receiver that does not exist are a problem until it is added', () => {
+    start({ rules: [rule({ receivers: ['pager'] })] });
+    expect(alerting.problems()).toEqual([expect.stringContaining('memory-high sends to pager')]);
+    alerting.receivers.add(ADMIN, { ...OPS, name: 'pager' });
+    expect(alerting.problems()).toEqual([]);
   });
 
   it('go only to their own receivers, with reminders while there is data', async () => {
@@ -323,4 +382,25 @@ it('a stored receiver is encrypted, and loses its secret when its host changes',
   expect(receivers.update(ADMIN, 'mine', { url: 'http://127.0.0.1:81/TOKEN2' }).hasSecret).toBe(false);
   start();
   expect(alerting.receivers.list()[0]).toMatchObject({ name: 'mine', hasSecret: false });
+});
+
+it('correcting a URL sends, once, the firing alerts that the wrong one refused', async () => {
+  start({
+    rules: [rule()],
+    receivers: [],
+    async send({ url }, { kind, notices: some }) {
+      if (url.endsWith('typo')) return { ok: false, error: 'HTTP 404', retry: false };
+      notices.push(...some.map((notice) => ({ ...notice, kind, to: url })));
+      return { ok: true };
+    },
+  });
+  alerting.receivers.add(ADMIN, { ...OPS, url: `${OPS.url}typo` });
+  await hold(5, FULL);
+  await hold(5, FULL, { name: 'other' });
+  await hold(5, EMPTY, { name: 'other' });
+  for (const url of [OPS.url, `${OPS.url}2`]) {
+    alerting.receivers.update(ADMIN, 'ops', { url });
+    await hold(5, FULL);
+  }
+  expect(notices).toMatchObject([{ kind: 'firing', target: 'shop', to: OPS.url }]);
 });

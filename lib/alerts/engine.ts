@@ -7,7 +7,7 @@ import type { AlertLog, Hold } from './alert-log';
 import type { Announcer, Wording } from './announcer';
 import { bindRule, type BoundRule } from './bind';
 import { rankEvidence, type Gathering } from './evidence';
-import { judge, observe } from './judge';
+import { faultyNodes, judge, observe } from './judge';
 import { FIRING, step, type Progress, type Verdict } from './state';
 import { describeBreach, describeRecovery } from './summary';
 import type { Alert } from './types';
@@ -91,6 +91,8 @@ export class Engine {
     watch.state = state;
     for (const slot of watch.slots) {
       slot.verdict = judge(slot.rule, observation);
+      if (slot.alert && this.followNodes(slot.alert, state) && slot.verdict === 'clear')
+        slot.verdict = 'unknown';
       slot.progress = step(slot.progress, slot.verdict, now, slot.rule);
       if (slot.progress?.phase === 'firing') {
         if (!slot.alert) this.fire(watch, slot, now);
@@ -150,6 +152,14 @@ export class Engine {
     this.options.journal.save('holds', () => this.options.alerts.replaceHolds(holds));
   }
 
+  /** Notes which nodes have the alert's fault, and returns whether one of them does not answer. */
+  private followNodes(alert: Alert, state: TargetState): boolean {
+    if (state.status !== 'up' && state.status !== 'degraded') return false;
+    const nodes = faultyNodes(alert.rule, state, alert.nodes);
+    if (!isDeepStrictEqual(nodes, alert.nodes)) this.save(Object.assign(alert, { nodes }));
+    return state.nodes.some(({ address, status }) => status !== 'up' && nodes.includes(address));
+  }
+
   private watchOf({ name, url }: TargetState, now: number): Watch {
     const known = this.watches.get(name);
     if (known?.url === url) return known;
@@ -189,6 +199,7 @@ export class Engine {
       targetUrl: watch.url,
       firedAt: now,
       ...currentWording(watch, slot)!,
+      nodes: faultyNodes(slot.rule, watch.state!),
       evidence: [],
       notified: [],
       notifiedAt: null,

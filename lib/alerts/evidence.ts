@@ -20,7 +20,7 @@ const SHARE_MS = 1000;
 
 /** The kinds that can explain a metric, likeliest first. */
 function relevantKinds(metric: MetricName): EvidenceKind[] {
-  if (/memory|evict|oom|keys|fragmentation|hit|miss/.test(metric)) return ['change', 'patterns'];
+  if (/memory|full|evict|oom|keys|fragmentation|hit|miss/.test(metric)) return ['change', 'patterns'];
   if (/client|connection/.test(metric)) return ['change', 'clients', 'slow'];
   if (/cpu|round_trip|ops|net_|lookups/.test(metric)) return ['change', 'slow', 'clients'];
   return ['change'];

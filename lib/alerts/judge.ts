@@ -8,33 +8,45 @@ import type { Verdict } from './state';
 export interface Observation {
   values: Partial<Values>;
   isDown: boolean;
-  /** The totals lack a node. */
+  /** The totals lack a node that holds keys. History says only that they lack a node. */
   partial: boolean;
-  /** That node holds keys. History does not say, so there `partial` stands in. */
-  lacksPrimary?: boolean;
 }
 
 export const isPast = (value: number, direction: Direction, limit: number) =>
   direction === 'above' ? value > limit : value < limit;
 
-/** Whether a missing node could hide a higher value. */
-function isLowerBound(metric: MetricName, partial: boolean): boolean {
-  if (!partial || metric === 'up' || metric === 'nodes_down') return false;
-  return typeof CATALOGUE[metric].combine === 'string';
+/** The side of the value on which the truth may lie while a node is missing. */
+function hiddenSide(metric: MetricName, partial: boolean): Direction | null {
+  const { combine } = CATALOGUE[metric];
+  if (!partial || metric === 'up' || metric === 'nodes_down' || typeof combine !== 'string') return null;
+  return combine === 'min' ? 'below' : 'above';
+}
+
+/**
+ * For faults of one node, such as a broken link or a failed snapshot: the nodes that have it, and those that
+ * had it when they stopped answering. Their silence is not a recovery, and that of any other replica hides nothing.
+ */
+export function faultyNodes(rule: BoundRule, { nodes }: TargetState, before: string[] = []): string[] {
+  const { metric, direction, recoverAt } = rule;
+  const isFault =
+    metric !== 'up' && (CATALOGUE[metric].unit === 'flag' || metric === 'replication_lag_bytes');
+  if (!isFault) return [];
+  return nodes
+    .filter(({ address, status, current: { [metric]: value } }) =>
+      status === 'up' ? value !== null && isPast(value, direction, recoverAt) : before.includes(address),
+    )
+    .map(({ address }) => address);
 }
 
 export function observe(state: TargetState): Observation {
   const isDown = state.status === 'down';
   if (state.status === 'connecting') return { values: {}, isDown, partial: false };
   if (isDown) return { values: { up: 0 }, isDown, partial: false };
-  return { values: state.current, isDown, partial: state.partial, lacksPrimary: state.lacksPrimary };
+  // A replica can stay dead for weeks, and must not keep every alert open.
+  return { values: state.current, isDown, partial: state.lacksPrimary ?? state.partial };
 }
 
-export function judge(rule: BoundRule, observation: Observation): Verdict {
-  const { values, isDown, lacksPrimary = observation.partial } = observation;
-  // A replica can stay dead for weeks, and must not keep every alert open. Only rules about replicas miss it.
-  const partial = rule.metric.startsWith('replica') ? observation.partial : lacksPrimary;
-
+export function judge(rule: BoundRule, { values, isDown, partial }: Observation): Verdict {
   // A target that is down raises one alert, not one for each thing that follows from it.
   if (isDown && rule.metric !== 'up') return 'unknown';
 
@@ -50,12 +62,12 @@ export function judge(rule: BoundRule, observation: Observation): Verdict {
   if (value === null) return 'unknown';
 
   // The node that is missing may be the full one, or the one that had the keys.
-  const mayBeHigher = isLowerBound(rule.metric, partial);
+  const hidden = hiddenSide(rule.metric, partial);
   if (isPast(value, rule.direction, rule.threshold)) {
-    return mayBeHigher && rule.direction === 'below' ? 'unknown' : 'breach';
+    return hidden && hidden !== rule.direction ? 'unknown' : 'breach';
   }
   if (isPast(value, rule.direction, rule.recoverAt)) return 'between';
-  return mayBeHigher && rule.direction === 'above' ? 'unknown' : 'clear';
+  return hidden === rule.direction ? 'unknown' : 'clear';
 }
 
 /** Why `judge` said "unknown", in words. */
@@ -63,7 +75,7 @@ export function whyUnknown(rule: BoundRule, state: TargetState | null): string {
   if (!state || state.status === 'connecting') return 'The target has not answered yet.';
   if (state.status === 'down') return 'The target is down.';
   const metric = [rule.onlyIf?.metric, rule.metric].find((name) => name && state.current[name] === null);
-  if ((state.lacksPrimary ?? state.partial) || !metric)
+  if ((state.lacksPrimary ?? state.partial) || !metric || (state.partial && metric.startsWith('replica')))
     return 'A node does not answer, so the totals are incomplete.';
   if (metric === 'memory_percent' || metric === 'memory_limit') {
     return "There is no memory limit: set maxmemory on the server, or the target's memoryLimit.";

@@ -12,6 +12,7 @@ import { byUrgency, liveView, storedView, unevaluated } from './views';
 
 const RESOLVED_SHOWN_MS = 3_600_000;
 const RESOLVED_SHOWN = 1000;
+const MISSING_SHOWN = 3;
 
 export interface ReportsOptions {
   engine: Engine;
@@ -67,8 +68,22 @@ export class Reports {
       const queued = waiting > 0 ? ` (${plural(waiting, 'message')} waiting)` : '';
       return error ? `Notifications are not reaching ${name}${queued}. ${error}` : [];
     });
+    failing.push(...this.missingReceivers());
     const unsaved = `Alerts cannot be stored: ${journal.error}. They still go out, but a restart would lose those that are waiting.`;
     return journal.error ? [unsaved, ...failing] : failing;
+  }
+
+  /** A misspelt or removed receiver would otherwise lose a rule's alerts without a word. */
+  private missingReceivers(): string[] {
+    const { rules, receivers } = this.options;
+    const known = new Set(receivers.list().map(({ name }) => name));
+    const ruleOf = new Map<string, string>();
+    for (const { name, enabled, receivers: named } of rules.list()) {
+      for (const receiver of named ?? []) if (enabled && !known.has(receiver)) ruleOf.set(receiver, name);
+    }
+    return [...ruleOf]
+      .slice(0, MISSING_SHOWN)
+      .map(([receiver, rule]) => `The rule ${rule} sends to ${receiver}, but there is no such receiver.`);
   }
 
   history(query: HistoryQuery): { alerts: AlertView[]; next: number | null } {

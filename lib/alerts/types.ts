@@ -23,6 +23,8 @@ export interface Alert {
   /** The value and the words at that moment. */
   value: number | null;
   summary: string;
+  /** For a fault of single nodes: those that had it when they last answered. */
+  nodes: string[];
   evidence: Evidence[];
   /** The receivers that were told; they alone get the all-clear. */
   notified: string[];

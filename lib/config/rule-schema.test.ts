@@ -30,6 +30,8 @@ it.each([
   [{ above: 80, below: 10 }, 'below', 'not both'],
   [{ metric: 'rdb_failed', above: 1 }, 'above', 'could not fire'],
   [{ above: 80, recoverAt: 85 }, 'recoverAt', 'must not be above'],
+  [{ metric: 'hit_percent', below: 95, recoverAt: 101 }, 'recoverAt', 'could not recover'],
+  [{ metric: 'hit_percent', below: 950 }, 'below', 'could not recover'],
   [{ above: 80, for: 30 }, 'for', 'needs a unit'],
   [{ above: 80, targets: [] }, 'targets', 'at least one'],
   [{ above: 80, overrides: [{ target: 'a', below: 5 }] }, 'overrides.0.below', 'the rule says above'],

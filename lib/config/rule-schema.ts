@@ -148,6 +148,8 @@ function toRule(input: z.output<typeof fields>, context: z.RefinementCtx): Rule 
     const threshold = read(of, text, path);
     if (direction === 'above' ? threshold >= ceilingOf(of) : threshold === 0) {
       refuse(path, `${of} is never ${direction} ${threshold}, so this could not fire`);
+    } else if (threshold > ceilingOf(of)) {
+      refuse(path, `${of} is always below ${threshold}, so this could not recover`);
     }
     return result(threshold);
   };
@@ -159,6 +161,9 @@ function toRule(input: z.output<typeof fields>, context: z.RefinementCtx): Rule 
     const value = read(main.metric, text, path);
     if (main.direction === 'above' ? value > threshold : value < threshold) {
       refuse(path, `must not be ${main.direction} the threshold, or the alert would recover as it fires`);
+    }
+    if (main.direction === 'below' && value > ceilingOf(main.metric)) {
+      refuse(path, `${main.metric} never reaches ${value}, so the alert could not recover`);
     }
     return value;
   };
