@@ -82,11 +82,12 @@ export class HotKeys {
       floor: top.length < TOP_KEYS ? 0 : top.at(-1)!.frequency!,
     };
     this.looks = addLook(this.looks, look, logFactor);
-    const { shares } = this.looks.at(-1)!;
+    const { shares, leastShares } = this.looks.at(-1)!;
     const keys = top.map((record) => ({
       ...this.describe(record.key, record.db),
       node: record.node,
       sharePercent: shares.get(idOf(record)) ?? null,
+      leastPercent: leastShares.get(idOf(record)) ?? null,
       value: record.frequency!,
     }));
     this.found.lfu = { source: 'lfu', at: report.at, keys };

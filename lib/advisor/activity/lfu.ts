@@ -4,6 +4,8 @@ export const SATURATED = 255;
 /** The counter rises by chance, so a smaller rise says little. */
 const LEAST_STEPS = 6;
 const WINDOW_MS = 60_000;
+/** A rise of n steps is uncertain by the root of n. Keys are judged at every sample, so two of those are too few. */
+const DOUBT = 2.5;
 
 /** The accesses that it takes, on average, to bring an LFU counter this far. */
 export function accessesFor(counter: number, logFactor: number): number {
@@ -21,6 +23,8 @@ export interface CounterLook {
   floor: number;
   /** The shares that were worked out at this look. */
   shares: Map<string, number | null>;
+  /** The low ends of their ranges. */
+  leastShares: Map<string, number | null>;
 }
 
 const SERVER_START = { accesses: 0, counters: new Map<string, number>(), floor: START };
@@ -32,7 +36,7 @@ const SERVER_START = { accesses: 0, counters: new Map<string, number>(), floor: 
  */
 export function addLook(
   earlier: CounterLook[],
-  look: Omit<CounterLook, 'shares'>,
+  look: Omit<CounterLook, 'shares' | 'leastShares'>,
   logFactor: number,
 ): CounterLook[] {
   const usable = (earlier.at(-1)?.accesses ?? 0) <= look.accesses ? earlier : [];
@@ -43,20 +47,26 @@ export function addLook(
     ),
   );
   const isOldEnough = kept[0] && look.at - kept[0].at >= WINDOW_MS;
-  const bases = [...kept.slice(0, 1), ...(isOldEnough ? [] : [SERVER_START])];
+  // Counters outlive CONFIG RESETSTAT and a restart from a snapshot; the server's count of accesses does not.
+  const counted = [...look.counters.values()].reduce((sum, each) => sum + accessesFor(each, logFactor), 0);
+  const areOlderThanStats = counted > 2 * look.accesses;
+  const bases = [...kept.slice(0, 1), ...(isOldEnough || areOlderThanStats ? [] : [SERVER_START])];
 
-  const shareOf = (id: string, counter: number): number | null => {
+  const shareOf = (id: string, counter: number, end: 'shares' | 'leastShares'): number | null => {
     const measured = bases.flatMap((base) => {
       const from = base.counters.get(id) ?? Math.max(START, base.floor);
       const all = look.accesses - base.accesses;
       if (counter - from < LEAST_STEPS || all <= 0) return [];
-      return [Math.min(100, (100 * (accessesFor(counter, logFactor) - accessesFor(from, logFactor))) / all)];
+      const share = (100 * (accessesFor(counter, logFactor) - accessesFor(from, logFactor))) / all;
+      const trusted = end === 'shares' ? 1 : (1 - DOUBT / 2 / Math.sqrt(counter - from)) ** 2;
+      return [Math.min(100, trusted * share)];
     });
     // A full counter cannot rise. It falls within a minute or two of the key cooling down.
-    const held = counter === SATURATED ? kept.at(-1)?.shares.get(id) : null;
+    const held = counter === SATURATED ? kept.at(-1)?.[end].get(id) : null;
     const shares = held == null ? measured : [...measured, held];
     return shares.length > 0 ? Math.max(...shares) : null;
   };
-  const shares = new Map([...look.counters].map(([id, counter]) => [id, shareOf(id, counter)]));
-  return [...kept, { ...look, shares }];
+  const sharesAt = (end: 'shares' | 'leastShares') =>
+    new Map([...look.counters].map(([id, counter]) => [id, shareOf(id, counter, end)]));
+  return [...kept, { ...look, shares: sharesAt('shares'), leastShares: sharesAt('leastShares') }];
 }

@@ -118,6 +118,18 @@ test('calls are the difference between two readings, less ours', () => {
   fc.assert(property, SEEDED);
 });
 
+test('LFU counters that are older than the statistics give no share, and a short rise an unsure one', () => {
+  const look = (seconds: number, accesses: number, counter: number) => ({
+    ...{ at: 1000 * seconds, accesses, floor: 9 },
+    counters: new Map([['k', counter]]),
+  });
+  const afterReset = addLook([], look(0, 500, 40), 10);
+  expect(afterReset[0]!.shares.get('k')).toBeNull();
+  const { shares, leastShares } = addLook(afterReset, look(60, 8000, 46), 10).at(-1)!;
+  expect(shares.get('k')).toBeCloseTo(30, 0);
+  expect(leastShares.get('k')).toBeLessThan(10);
+});
+
 test("an LFU share comes from the counter's rise, holds while it is full, and ends when the key cools", () => {
   let looks: CounterLook[] = [];
   const look = (seconds: number, accesses: number, counter: number) => {

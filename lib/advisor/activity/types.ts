@@ -101,6 +101,8 @@ export interface HotKey {
   node: string;
   /** Of reads (kit), accesses (lfu) or network bytes (capture). Null where it cannot be told. */
   sharePercent: number | null;
+  /** Where the share is a rough estimate, the low end of its range. */
+  leastPercent?: number | null;
   /** Reads a second (kit), the LFU counter (lfu) or bytes a second (capture). */
   value: number;
 }

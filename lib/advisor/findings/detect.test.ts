@@ -3,9 +3,11 @@ import { describe, expect, test } from 'vitest';
 import type { HotKeyList } from '@/lib/advisor/activity/types';
 import type { FamilyStatus } from '@/lib/feeds/types';
 import type { BigKey } from '@/lib/keyspace/types';
-import { factsOf, MB, NOW, type FactsInput, type ShardInput } from '@/lib/testing/facts';
+import type { NodeState } from '@/lib/metrics/types';
+import { factsOf, infoOf, MB, NOW, type FactsInput, type ShardInput } from '@/lib/testing/facts';
 import { detect, DETECTORS } from './detect';
 import { isLockName } from './key-facts';
+import { Trend } from './trend';
 import { findWave } from './waves';
 
 const big = (bytes: number, type = 'string', name = 'report:7'): FactsInput => ({
@@ -132,6 +134,7 @@ const HEALTHY: [what: string, shard: ShardInput, facts?: FactsInput][] = [
   ['feeds at their cap', {}, family(0, 200)],
   ['a popular key', {}, hot('kit', 12, 120)],
   ['the top key of a small application', {}, hot('kit', 90, 110)],
+  ['a lucky run of an LFU counter', {}, { hotKeys: [{ source: 'lfu', at: NOW, keys: [{ pattern: 'deal:*', node: 'n', sharePercent: 30, leastPercent: 7, value: 46 }] }] }],
   ['an old capture', {}, hot('capture', 90, 1e6, NOW - 600_000)],
   ['a snapshot that is not due', { info: savedAgo(200), settings: { save: '300 100' } }],
   ['a snapshot that has just begun', { info: { ...savedAgo(4000), rdb_current_bgsave_time_sec: 2 }, settings: { save: '300 100' } }],
@@ -203,6 +206,20 @@ test('no figures give a sentence with a hole in it', () => {
     expect(JSON.stringify(detect(facts, []))).not.toMatch(/NaN|undefined|Infinity|∞/);
   });
   fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test('a cold start after idle polls makes no wave', () => {
+  const trend = new Trend();
+  for (let poll = 0; poll <= 11; poll++) {
+    const loads = poll === 11 ? 1000 : 0;
+    const current = { keys: 2 * loads, misses_per_sec: loads, ops_per_sec: 2 * loads };
+    trend.add(NOW + 2000 * poll, { current } as NodeState, [], infoOf({}));
+  }
+  expect(detect(factsOf({ loadsPerSec: trend.loadsPerSec() }, wave(300_000, 2000)), [])).toEqual([]);
+});
+
+test('LFU counters raise nothing once their sample is too old', () => {
+  expect(detect({ ...factsOf({}, hot('lfu', 60, 120)), keys: null }, [])).toEqual([]);
 });
 
 describe('a wave', () => {

@@ -40,7 +40,7 @@ export interface Shard extends NodeFacts {
   withTtl: number;
   /** Null until enough polls have been seen. */
   rates: Rates | null;
-  /** Misses that were filled: a mean, known from the second poll on. */
+  /** Misses that were filled: a mean, or the last poll's if that is more. Known from the second poll on. */
   loadsPerSec: number | null;
 }
 

@@ -103,6 +103,16 @@ test('findings from a sample name keys to admins only, and clear', async () => {
   expect(await app.findings()).toEqual([]);
 });
 
+test('a cached search for a bike lock is no lock', async () => {
+  const { url, client } = await started(startServer(LRU));
+  await many(client, 300, (i) => ['set', `search:${i ? `word${i.toString(36)}` : 'bike lock'}`, 'x']);
+  await client.mset('cron_lock', 'owner', 'search:lock', 'owner');
+  const app = await watch(url);
+  await app.sample();
+  const names = (await app.findings()).flatMap(({ keys = [] }) => keys.map(({ name }) => name));
+  expect(names.sort()).toEqual(['cron_lock', 'search:lock']);
+});
+
 test('misses that never fill are penetration, and misses after a delete are not', async () => {
   const { url, client } = await started(startServer(LRU));
   const app = await watch(url);

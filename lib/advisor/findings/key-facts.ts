@@ -2,10 +2,12 @@ import { keyId, keyName } from '@/lib/keyspace/key-name';
 import type { KeyspaceReport, Sample, SampledKey } from '@/lib/keyspace/types';
 import type { KeyFacts, LastingPattern } from './facts';
 import { findWave, type Expiry } from './waves';
+import { ofPattern } from './wording';
 
 const KEPT_SAMPLES = 12;
 const KEPT_PATTERNS = 30;
 const EXAMPLES = 5;
+const LEAST_NEIGHBOURS = 50;
 /** A lock holds an owner's token, not a document. */
 const LOCK_BYTES = 512;
 /** The word must be a whole segment, or end one: `lock:7` and `orderLock:7`, but not `block:7` or `lock_history:7`. */
@@ -19,6 +21,32 @@ export const isBloomName = (name: string) => /(^|:)bloom:/.test(name);
 function isStuckLock({ key, type, ttlMs, bytes }: SampledKey): boolean {
   if (ttlMs !== null || (type !== 'string' && type !== 'hash') || (bytes ?? 0) > LOCK_BYTES) return false;
   return isLockName(key.toString('latin1'));
+}
+
+/** `search:bike lock` is a cached search: a rare name among many keys of its pattern that have no TTL either. */
+function isCoincidence({ key }: SampledKey, lockLike: number, withoutTtl: number): boolean {
+  const isWholeSegment = /(^|:)(locks?|mutex|redlock)(:|$)/i.test(key.toString('latin1'));
+  return !isWholeSegment && withoutTtl >= LEAST_NEIGHBOURS && lockLike < withoutTtl / 10;
+}
+
+function findLocks(
+  suspects: Map<string, SampledKey[]>,
+  withoutTtl: (pattern: string) => number,
+): KeyFacts['locks'] {
+  return [...suspects].flatMap(([pattern, all]) => {
+    // A pattern such as `*:*` gathers unrelated keys, which say nothing about one another.
+    const locks = ofPattern(pattern)
+      ? all.filter((record) => !isCoincidence(record, all.length, withoutTtl(pattern)))
+      : all;
+    if (locks.length === 0) return [];
+    const idle = locks.flatMap(({ idleSeconds }) => idleSeconds ?? []);
+    return {
+      pattern,
+      keys: locks.reduce((sum, { weight }) => sum + weight, 0),
+      longestIdleSeconds: idle.length > 0 ? idle.reduce((a, b) => Math.max(a, b)) : null,
+      examples: locks.slice(0, EXAMPLES).map(({ key, db }) => ({ id: keyId(key), name: keyName(key), db })),
+    };
+  });
 }
 
 function lastingPatterns(report: KeyspaceReport, earlier: LastingPattern[]): LastingPattern[] {
@@ -52,27 +80,25 @@ export function digestSample(
   earlier: KeyFacts | null,
 ): KeyFacts {
   const nameOf = remembering(patternOf);
-  const patterns = new Map<string, { keys: number; expiries: Expiry[] }>();
-  const locks = new Map<string, KeyFacts['locks'][number]>();
+  const patterns = new Map<string, { keys: number; withoutTtl: number; expiries: Expiry[] }>();
+  const lockLike = new Map<string, SampledKey[]>();
   const memory = new Map<string, { all: number; lasting: number }>();
 
   for (const record of records) {
-    const { node, weight, ttlMs, idleSeconds, key, db } = record;
+    const { node, weight, ttlMs, key } = record;
     const pattern = nameOf(key);
-    if (!patterns.has(pattern)) patterns.set(pattern, { keys: 0, expiries: [] });
+    if (!patterns.has(pattern)) patterns.set(pattern, { keys: 0, withoutTtl: 0, expiries: [] });
     patterns.get(pattern)!.keys += weight;
     if (ttlMs !== null) patterns.get(pattern)!.expiries.push({ at: record.at + ttlMs, weight });
+    else patterns.get(pattern)!.withoutTtl++;
 
     if (!memory.has(node)) memory.set(node, { all: 0, lasting: 0 });
     memory.get(node)!.all += weight * (record.bytes ?? 0);
     if (ttlMs === null) memory.get(node)!.lasting += weight * (record.bytes ?? 0);
 
     if (!isStuckLock(record)) continue;
-    const group = locks.get(pattern) ?? { pattern, keys: 0, longestIdleSeconds: null, examples: [] };
-    group.keys += weight;
-    if (idleSeconds !== null) group.longestIdleSeconds = Math.max(idleSeconds, group.longestIdleSeconds ?? 0);
-    if (group.examples.length < EXAMPLES) group.examples.push({ id: keyId(key), name: keyName(key), db });
-    locks.set(pattern, group);
+    if (!lockLike.has(pattern)) lockLike.set(pattern, []);
+    lockLike.get(pattern)!.push(record);
   }
 
   return {
@@ -84,7 +110,9 @@ export function digestSample(
     ),
     // Counts that lack a node would look like a fall and then a rise.
     lasting: report.partial ? (earlier?.lasting ?? []) : lastingPatterns(report, earlier?.lasting ?? []),
-    locks: [...locks.values()].sort((a, b) => b.keys - a.keys).slice(0, KEPT_PATTERNS),
+    locks: findLocks(lockLike, (pattern) => patterns.get(pattern)!.withoutTtl)
+      .sort((a, b) => b.keys - a.keys)
+      .slice(0, KEPT_PATTERNS),
     lastingShare: new Map(
       [...memory].flatMap(([node, { all, lasting }]) => (all > 0 ? [[node, lasting / all] as const] : [])),
     ),

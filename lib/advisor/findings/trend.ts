@@ -66,7 +66,9 @@ export class Trend {
       (sum, { newKeys, misses, ms }) => sum + Math.min(newKeys, misses) * ms,
       0,
     );
-    return loads / this.beats.reduce((sum, { ms }) => sum + ms, 0);
+    const { newKeys, misses } = this.beats.at(-1)!;
+    // When traffic has just begun, the idle polls before it would make a steady load look like a burst.
+    return Math.max(loads / this.beats.reduce((sum, { ms }) => sum + ms, 0), Math.min(newKeys, misses));
   }
 
   rates(): Rates | null {

@@ -5,6 +5,8 @@ import { ofPattern } from '@/lib/advisor/findings/wording';
 import { formatBytes, formatDuration, formatNumber, formatPercent } from '@/lib/support/format';
 
 const LEAST_PERCENT = 25;
+/** An LFU counter rises by chance, and a lucky run makes an ordinary favourite look hot. */
+const LEAST_CERTAIN_PERCENT = 15;
 const LEAST_PER_SEC = 100;
 /** A capture is one moment, and nothing follows it up. */
 const CAPTURE_HOLDS_MS = 5 * 60_000;
@@ -21,7 +23,11 @@ export const hotKey: Detector = (facts, ease) => {
   const lookups = rates.hits + rates.misses;
 
   for (const { source, at, keys } of facts.hotKeys) {
-    const [hot] = keys.toSorted((a, b) => (b.sharePercent ?? 0) - (a.sharePercent ?? 0));
+    // LFU counters come with the sample of keys, and grow stale with it.
+    if (source === 'lfu' && !facts.keys) continue;
+    const [hot] = keys
+      .filter(({ leastPercent }) => (leastPercent ?? 100) >= LEAST_CERTAIN_PERCENT * ease)
+      .sort((a, b) => (b.sharePercent ?? 0) - (a.sharePercent ?? 0));
     if (hot?.sharePercent == null || (source === 'capture' && facts.now - at > CAPTURE_HOLDS_MS)) continue;
     // The kit may count the reads of only one of the server's applications.
     const percent =
