@@ -34,11 +34,15 @@ export interface KeyPattern {
   matches(key: Buffer): boolean;
 }
 
+/** Older servers try every way to place the stars of a glob, so each one multiplies the time that a key holds them. */
+const GLOB_STARS = 3;
+
 /** `*` never reaches past its segment: `user:*:feed` matches `user:7:feed` but not `user:7:old:feed`. */
 export function compilePattern(pattern: string): KeyPattern {
   const raw = parsePattern(pattern);
   const wanted = splitSegments(raw).map((segment) => segment.split(ANY));
   const globParts = raw.split(ANY).map((part) => escapeGlob(Buffer.from(part, 'latin1')).toString('latin1'));
+  globParts.splice(GLOB_STARS, globParts.length - GLOB_STARS - 1);
   const hasColon = raw.includes(':');
   return {
     glob: Buffer.from(globParts.join('*'), 'latin1'),

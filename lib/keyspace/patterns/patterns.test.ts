@@ -49,6 +49,8 @@ describe('inferring patterns', () => {
     ['products::*', (i) => `products::${i}`],
     ['page:/shop/*/reviews', (i) => `page:/shop/${i}/reviews`],
     ['rate:*:*', (i) => `rate:10.0.${i % 200}.7:2026-01-${i}`],
+    ['stats:*:*:*', (i) => `stats:${new Date(i * 3_601_000).toISOString()}`],
+    ['log:day-*', (i) => `log:day-202601${10 + (i % 20)}T10${10 + (i % 7)}00Z`],
     ['img/*/thumb.png', (i) => `img/${i}/thumb.png`],
     ['job-*', (i) => `job-${uuid(i)}`],
     ['mail|*', (i) => `mail|${word(i)}@example.com`],
@@ -138,6 +140,13 @@ describe('matching a pattern', () => {
     ['ab*ba', 'aba', false],
   ])('%s and %s: %s', (pattern, key, expected) => {
     expect(compilePattern(pattern).matches(Buffer.from(key))).toBe(expected);
+  });
+
+  it('gives the server a glob of three stars at most, because more can stall it', () => {
+    const globs = ['a:*:b:*:c', 'a:*:b:*:c:*:d', 'a:*:b:*:c:*:d:*:*:e'].map(
+      (one) => compilePattern(one).glob,
+    );
+    expect(globs.map(String)).toEqual(['a:*:b:*:c', 'a:*:b:*:c:*:d', 'a:*:b:*:c:*:e']);
   });
 
   it('escapes what a glob would read as special', () => {

@@ -42,10 +42,14 @@ export const wildcardFor = (segment: string, index: number) => (index === 0 ? AN
 /** Longer segments are data, not names. */
 const MAX_LITERAL_BYTES = 100;
 const MAY_HOLD_ID = /[\d@]/;
-const WHOLE_ID = new RegExp(`^(?:-?[\\d.]+|[0-9a-fA-F]*\\d|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`);
+/** An ISO time up to its first colon. Its seconds, as in `00Z`, are a segment of their own. */
+const DATE_TIME = '\\d{4}-?\\d\\d?-?\\d\\d?T\\d+Z?';
+const WHOLE_ID = new RegExp(
+  `^(?:-?[\\d.]+Z?|[0-9a-fA-F]*\\d|[0-9a-fA-F]{8,}|${UUID}|[^@{}]+@[^@{}]+\\.\\w+)$`,
+);
 /** Numbers, hashes and the like inside a segment. A version (`v2`) and digits inside a word (`i18n`) are not. */
 const INNER_ID = new RegExp(
-  `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}|(?<!\\d|(?:^|[^A-Za-z])v)\\d+(?![A-Za-z\\d])`,
+  `(?<![A-Za-z\\d])(?:${UUID}|${EMAIL}|${DATE_TIME}|\\d+|(?=[a-fA-F]*\\d)[0-9a-fA-F]{6,})(?![A-Za-z\\d])|\\d{3,}|(?<!\\d|(?:^|[^A-Za-z])v)\\d+(?![A-Za-z\\d])`,
   'g',
 );
 const ID_RUN = new RegExp(`${ANY}(?:[-_.,]?${ANY})+`, 'g');
