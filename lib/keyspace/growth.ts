@@ -1,5 +1,7 @@
 import type { Db, Schema } from '@/lib/store/migrate';
 import { OTHER_PATTERN } from './patterns/match';
+import { MIN_SHARED } from './patterns/tree';
+import { sumOf } from './report/words';
 import type { Growth, KeyspaceReport, PatternHistory, Range } from './types';
 
 export const growthSchema: Schema = {
@@ -26,35 +28,66 @@ export const KEEP_MS = 30 * 86_400_000;
 const STORED_PATTERNS = 50;
 const CHARTED_PATTERNS = 6;
 
-type Size = [pattern: string, keys: number, bytes: number | null, keysError: number, bytesError: number];
+type Size = [
+  pattern: string,
+  keys: number,
+  bytes: number | null,
+  keysError: number,
+  bytesError: number,
+  biggestBytes: number,
+];
 
 interface Snapshot {
   at: number;
   sizes: Size[];
+  /** A pattern of up to this many keys can have too few in the sample to be named. */
+  unnamedKeys: number;
+  /** What giants that the walk had not reached may have held. */
+  unwalkedBytes: number;
 }
 
 const halfWidth = (range: Range | null) => (range ? Math.round((range.high - range.low) / 2) : 0);
 
-function snapshotOf({ at, patterns }: KeyspaceReport, limit: number): Snapshot {
+function snapshotOf(report: KeyspaceReport, limit: number): Snapshot {
+  const { at, patterns, biggest, keys, sampled, exact, walk, memory, bytesRange } = report;
   const sizes = patterns.map((row): Size => [
     row.pattern,
     row.keys,
     row.bytes,
     halfWidth(row.keysRange),
     halfWidth(row.bytesRange),
+    sumOf(biggest.map(({ pattern, bytes }) => (pattern === row.pattern ? bytes : 0))),
   ]);
-  return { at, sizes: sizes.slice(0, limit) };
+  const unexplained = memory?.parts.find(({ id }) => id === 'unexplained')?.bytes ?? 0;
+  return {
+    at,
+    sizes: sizes.slice(0, limit),
+    unnamedKeys: exact ? 0 : Math.round((2 * MIN_SHARED * keys) / Math.max(1, sampled)),
+    unwalkedBytes: walk.complete ? 0 : unexplained + halfWidth(bytesRange),
+  };
 }
 
 /** A pattern that a full list lacks may only have been too small for it. */
 function sizeIn({ sizes }: Snapshot, pattern: string): Size | null {
   const found = sizes.find(([name]) => name === pattern);
-  return found ?? (sizes.length >= STORED_PATTERNS ? null : [pattern, 0, 0, 0, 0]);
+  return found ?? (sizes.length >= STORED_PATTERNS ? null : [pattern, 0, 0, 0, 0, 0]);
 }
 
 /** Beyond the errors of both samples, and over 1%: exact counts always differ a little. */
 const isClear = (change: number, base: number, errors: number[]) =>
   Math.abs(change) > Math.max(base / 100, Math.hypot(...errors));
+
+/** Whether the smaller of two sizes may only have missed what the larger one saw: a rare family, or a giant. */
+function isOversight(smaller: Size, snapshot: Snapshot, larger: Size): boolean {
+  const [, keys, bytes, , bytesError, biggestBytes] = larger;
+  const isRare = smaller[1] === 0 && keys <= snapshot.unnamedKeys;
+  if (bytes === null || smaller[2] === null) return isRare;
+  // The server's memory and the sample's total bound the giants only roughly, hence twice.
+  const missed = (isRare ? bytes - biggestBytes : 0) + Math.min(biggestBytes, 2 * snapshot.unwalkedBytes);
+  return (
+    missed > 0 && !isClear(Math.max(0, bytes - missed - smaller[2]), smaller[2], [bytesError, smaller[4]])
+  );
+}
 
 function compare(before: Snapshot, after: Snapshot): Growth {
   const names = new Set([...after.sizes, ...before.sizes].map(([pattern]) => pattern));
@@ -67,10 +100,13 @@ function compare(before: Snapshot, after: Snapshot): Growth {
     if (!now || (!listed && (now[2] ?? now[1]) <= (then[2] ?? then[1]))) return [];
     const keysChange = now[1] - then[1];
     const bytesChange = now[2] === null || then[2] === null ? null : now[2] - then[2];
-    const significant =
+    const isBeyondError =
       bytesChange === null
         ? isClear(keysChange, then[1], [now[3], then[3]])
         : isClear(bytesChange, then[2] ?? 0, [now[4], then[4]]);
+    const isSeenLate =
+      (bytesChange ?? keysChange) > 0 ? isOversight(then, before, now) : isOversight(now, after, then);
+    const significant = isBeyondError && !isSeenLate;
     return { pattern, keys: now[1], bytes: now[2], keysChange, bytesChange, significant };
   });
   patterns.sort((a, b) => (b.bytesChange ?? b.keysChange) - (a.bytesChange ?? a.keysChange));
@@ -84,7 +120,7 @@ export class GrowthStore {
   record(target: string, report: KeyspaceReport): void {
     // A node that is left out would look like keys that went away.
     if (report.partial) return;
-    const sizes = JSON.stringify(snapshotOf(report, STORED_PATTERNS).sizes);
+    const sizes = JSON.stringify(snapshotOf(report, STORED_PATTERNS));
     const upsert = this.db.prepare(
       `INSERT INTO pattern_sizes VALUES (:target, :tier, :slot, :at, :sizes)
        ON CONFLICT DO UPDATE SET at = :at, sizes = :sizes WHERE at < :start OR at >= :end`,
@@ -106,7 +142,7 @@ export class GrowthStore {
       )
       .get(target, latest.at, latest.at - overMs);
     if (!row || latest.partial) return null;
-    return compare({ at: row.at, sizes: JSON.parse(row.sizes) as Size[] }, snapshotOf(latest, Infinity));
+    return compare(JSON.parse(row.sizes) as Snapshot, snapshotOf(latest, Infinity));
   }
 
   /** The patterns that changed most in this time, and then the largest. */
@@ -117,7 +153,7 @@ export class GrowthStore {
         'SELECT at, sizes FROM pattern_sizes WHERE target = ? AND at >= ? AND at < ? GROUP BY at ORDER BY at',
       )
       .all(target, growth?.from ?? latest.at - overMs, latest.at)
-      .map(({ at, sizes }): Snapshot => ({ at, sizes: JSON.parse(sizes) as Size[] }));
+      .map(({ sizes }) => JSON.parse(sizes) as Snapshot);
     if (!latest.partial) snapshots.push(snapshotOf(latest, Infinity));
 
     const changed = (growth?.patterns ?? [])

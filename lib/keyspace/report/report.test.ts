@@ -192,6 +192,29 @@ describe('planning a sample', () => {
 });
 
 describe('growth', () => {
+  it('does not take what an earlier sample could not see for growth', () => {
+    const store = openStore(tempDir(), [growthSchema]);
+    const growth = new GrowthStore(store.db);
+    const giant = records(1, 'item', () => ({ key: Buffer.from('item:9999'), bytes: 5e7 }));
+    const now = reportOf([...records(5000, 'item'), ...records(60, 'rare'), ...giant]);
+    const significantSince = (usedBytes: number) => {
+      const then = reportOf(records(500, 'item'), {
+        weight: 10,
+        at: AT - HOUR_MS,
+        info: `used_memory:${usedBytes}`,
+      });
+      growth.forget('t');
+      growth.record('t', { ...then, exact: false, walk: { complete: false, percent: null, at: null } });
+      return growth
+        .growth('t', now, HOUR_MS)!
+        .patterns.flatMap((row) => (row.significant ? row.pattern : []));
+    };
+    expect(significantSince(5.06e7)).toEqual([]);
+    // The server had no room for the giant then, so it is new.
+    expect(significantSince(6e5)).toEqual(['item:*']);
+    store.close();
+  });
+
   it('tells which pattern grew last night, and keeps a bounded history', () => {
     const store = openStore(tempDir(), [growthSchema]);
     const growth = new GrowthStore(store.db);
