@@ -1,7 +1,7 @@
 import { keyId, keyName } from '@/lib/keyspace/key-name';
 import { knownPrefixes, OTHER_PATTERN, patternNamer } from '@/lib/keyspace/patterns/match';
 import { PatternTree } from '@/lib/keyspace/patterns/tree';
-import type { KeyRecord, KeyspaceReport, UsageBucket } from '@/lib/keyspace/types';
+import type { BigKey, KeyRecord, KeyspaceReport, UsageBucket } from '@/lib/keyspace/types';
 import type { Info } from '@/lib/redis/info';
 import { expirySeries, ExpirySeconds } from './expiry';
 import { Largest } from './largest';
@@ -38,6 +38,23 @@ function addToBucket(buckets: UsageBucket[], value: number, { weight, bytes }: F
   const bucket = buckets.find(({ to }) => to === null || value < to)!;
   bucket.keys += weight;
   bucket.bytes += weight * (bytes ?? 0);
+}
+
+export function listBiggest(
+  { items }: Largest<KeyRecord & Place>,
+  patternOf: (key: Buffer) => string,
+): BigKey[] {
+  return items.slice(0, BIGGEST).map(({ key, db, node, type, bytes, ttlMs }) => ({
+    id: keyId(key),
+    name: keyName(key),
+    pattern: patternOf(key),
+    db,
+    node,
+    type,
+    bytes: bytes ?? 0,
+    isEstimate: type !== 'string',
+    ttlMs,
+  }));
 }
 
 /** Turns a stream of weighted keys into a report, in memory that does not grow with their number. */
@@ -104,17 +121,7 @@ export class ReportBuilder {
       bytes,
       bytesRange,
       patterns: tallies.map(([pattern, tally]) => tally.row(pattern, limits)),
-      biggest: this.largest.items.slice(0, BIGGEST).map(({ key, db, node, type, bytes, ttlMs }) => ({
-        id: keyId(key),
-        name: keyName(key),
-        pattern: patternOf(key),
-        db,
-        node,
-        type,
-        bytes: bytes ?? 0,
-        isEstimate: type !== 'string',
-        ttlMs,
-      })),
+      biggest: listBiggest(this.largest, patternOf),
       walk,
       usage: this.usage(infos),
       expiry: {

@@ -7,6 +7,11 @@ export interface Gaps {
   refusedKeys: number;
 }
 
+export const NOT_WALKED =
+  'Giant keys may be missing: a sample can pass over them, and the whole keyspace has not been walked yet.';
+export const WALKED_SINCE =
+  'The whole keyspace has been walked since this sample. Its biggest keys are listed; the next sample adds them to the patterns.';
+
 /** What a reader must know to trust a report. */
 export function notesFor(report: Omit<KeyspaceReport, 'notes'>, { missing, refusedKeys }: Gaps): string[] {
   const hasKeys = report.sampled > 0;
@@ -17,9 +22,7 @@ export function notesFor(report: Omit<KeyspaceReport, 'notes'>, { missing, refus
       `The server would not show ${plural(refusedKeys, 'key')} that it listed: an ACL hides them, or their slot is moving. They are left out.`,
     hasKeys && report.bytes === null && 'The server refuses MEMORY USAGE, so sizes are unknown.',
     hasKeys && report.usage === null && 'The server refuses OBJECT, so idle times are unknown.',
-    report.bytes !== null &&
-      !report.walk.complete &&
-      'Giant keys may be missing: a sample can pass over them, and the whole keyspace has not been walked yet.',
+    report.bytes !== null && !report.walk.complete && NOT_WALKED,
   ];
   return notes.filter((note) => note !== false);
 }

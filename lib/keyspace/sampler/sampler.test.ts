@@ -77,6 +77,8 @@ describe('the slice', () => {
     const partial = (await slicesOf(redis, {})).report;
     expect(partial.partial).toBe(true);
     expect(partial.notes[0]).toContain(cluster.primaries[2]!.address);
+    const whole = (await slicesOf(redis, { size: 1e6 })).report;
+    expect(whole).toMatchObject({ sampled: whole.keys, exact: false, walk: { complete: false } });
   });
 });
 
@@ -90,7 +92,8 @@ describe('the sampler', () => {
     const first = await until('the first sample', () => runtime.keyspace.report('t'));
     expect(first.notes.join()).toContain('Giant keys may be missing');
 
-    await until('the walk', () => runtime.keyspace.walk('t').complete);
+    await until('the walk', () => runtime.keyspace.report('t')?.notes.join().includes('walked since'));
+    expect(runtime.keyspace.report('t')).toMatchObject({ at: first.at, biggest: { 0: { name: 'item:0' } } });
     const report: KeyspaceReport = (await api('POST', '/targets/t/keyspace')).body;
     expect(report.notes).toEqual([]);
     expect(report.biggest[0]).toMatchObject({ name: 'item:0', db: 0, bytes: giantBytes, isEstimate: false });

@@ -140,14 +140,15 @@ export class Sampler {
     if (this.every === 'off' || !sampler.giants.isDue(Date.now())) return;
     const { name } = sampler.target;
     const share = this.every === 'auto' ? WALK_SHARE.auto : WALK_SHARE.explicit;
-    const job = new Job({ kind: 'walk', target: name, share }, ({ pace, signal }) =>
-      sampler.giants.walk(async (link, busyMs) => {
+    const job = new Job({ kind: 'walk', target: name, share }, async ({ pace, signal }) => {
+      const isWhole = await sampler.giants.walk(async (link, busyMs) => {
         await Promise.all([
           pace(link, busyMs),
           this.walkPacer.rest(ownCostMs(link, busyMs), OWN_SHARE.walks, signal),
         ]);
-      }),
-    );
+      });
+      if (isWhole) await sampler.showGiants();
+    });
     this.walks.set(name, job);
   }
 }

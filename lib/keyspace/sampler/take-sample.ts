@@ -130,7 +130,7 @@ export async function takeSample(
   const startedAt = performance.now();
   const records = results.flatMap((result) => result.records);
   for (const record of records) builder.add(record, record, record.weight);
-  const exact = results.every(({ isWhole }) => isWhole);
+  const exact = missing.length === 0 && results.every(({ isWhole }) => isWhole);
   const now = Date.now();
   const report = builder.finish({
     source: 'sample',

@@ -1,6 +1,10 @@
 import { Job } from '@/lib/jobs/job';
 import { patternNamer } from '@/lib/keyspace/patterns/match';
-import type { KeyspaceReport, Sample, Slice } from '@/lib/keyspace/types';
+import { KeyReader } from '@/lib/keyspace/reader';
+import { GIANTS, listBiggest, type Place } from '@/lib/keyspace/report/builder';
+import { Largest } from '@/lib/keyspace/report/largest';
+import { NOT_WALKED, WALKED_SINCE } from '@/lib/keyspace/report/notes';
+import type { KeyRecord, KeyspaceReport, Sample, Slice } from '@/lib/keyspace/types';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { affordableSize, plannedKeys, planNode } from './plan';
 import { SAMPLE_SHARE, takeSample } from './take-sample';
@@ -85,6 +89,27 @@ export class TargetSampler {
       report.sampled < old.sampled / 2 &&
       coverage(report) < coverage(old)
     );
+  }
+
+  /** After a first walk. On a quiet server the next sample is a quarter of an hour away, too long to hide a giant. */
+  async showGiants(): Promise<void> {
+    const { report } = this;
+    if (!report || report.walk.complete) return;
+    const largest = new Largest<KeyRecord & Place>(GIANTS);
+    for (const link of this.target.redis.primaries()) {
+      for (const { db } of link.latest?.databases() ?? report.databases) {
+        const place = { node: link.address, db };
+        const reader = await KeyReader.open(link, db);
+        for (const record of await this.giants.reread(place, (keys) => reader.read(keys)))
+          largest.offer({ ...record, ...place });
+      }
+    }
+    if (this.report !== report) return;
+    this.report = {
+      ...report,
+      biggest: listBiggest(largest, (key) => this.patternOf(key)),
+      notes: report.notes.map((note) => (note === NOT_WALKED ? WALKED_SINCE : note)),
+    };
   }
 
   setReport(report: KeyspaceReport): void {
