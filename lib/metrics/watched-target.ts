@@ -72,7 +72,9 @@ export class WatchedTarget {
   /** Polls every node, updates `state`, and returns what happened since the last poll. */
   async poll(): Promise<Marker[]> {
     const polls = await this.redis.poll(Math.min(this.state.pollMs / 2, 1000));
-    const at = Date.now();
+    // When the nodes answered, which can be a while before the last of them is given up on.
+    const answeredAt = polls.find(({ reply }) => reply)?.reply?.receivedAt ?? performance.now();
+    const at = Math.round(Date.now() - (performance.now() - answeredAt));
     const { kind, problem, members, refused, lostSlots } = this.redis.topology;
     const baselines = new Map<string, Baseline>();
     const markers: Marker[] = [];

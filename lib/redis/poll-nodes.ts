@@ -29,10 +29,10 @@ function unusable(info: Info): AppError | null {
   );
 }
 
-/** Waits for `work`, but no longer than `ms`. */
+/** Waits for `work`, but no longer than `ms`. If we were the slow ones, the replies that are waiting are read first. */
 async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(() => setImmediate(resolve), ms)))]);
   clearTimeout(timer);
 }
 
