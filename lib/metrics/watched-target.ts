@@ -80,7 +80,7 @@ export class WatchedTarget {
     const markers: Marker[] = [];
     const parts: Part[] = [];
     const withRates = new Set<boolean>();
-    let lacksPrimary = lostSlots > 0 || refused !== null;
+    let lacksPrimary = lostSlots > 0;
 
     const nodes = polls.map((poll): NodeState => {
       const { member, reply, error } = poll;
@@ -164,7 +164,7 @@ export class WatchedTarget {
       error,
       since: status === this.state.status ? this.state.since : at,
       at,
-      partial: upCount > 0 && (upCount < nodes.length || lacksPrimary),
+      partial: upCount > 0 && (upCount < nodes.length || lacksPrimary || refused !== null),
       lacksPrimary,
       nodes,
       current: nodes.length === 0 ? downValues() : combine(parts),

@@ -1,6 +1,11 @@
 /** Reads `a=1,b=2`, the form of `db0`, `slave0`, `cmdstat_*` and `errorstat_*` lines. */
 export function parsePairs(text: string): Record<string, string | undefined> {
-  return Object.fromEntries(text.split(',').map((pair) => pair.split('=', 2)));
+  const pairs: Record<string, string | undefined> = {};
+  for (const pair of text.split(',')) {
+    const [name = '', value] = pair.split('=');
+    pairs[name] = value;
+  }
+  return pairs;
 }
 
 /** Servers write -1 or N/A for what they do not know. */
@@ -15,22 +20,41 @@ export interface DatabaseSize {
   withTtl: number;
 }
 
+/** The fields that have been asked for so far, each with its place in `Info.starts`. */
+const wanted = new Map<string, number>();
+
 /**
- * An INFO reply. A poll needs a fifth of its lines, so fields are looked up in the text when asked for.
- * An odd line elsewhere can then never fail a poll.
+ * An INFO reply. A poll needs a fifth of its lines, so one pass notes where those start and the rest is never
+ * parsed. An odd line elsewhere can then never fail a poll.
  */
 export class Info {
+  private starts: number[] = [];
+  private sizes?: DatabaseSize[] | null;
+
   constructor(readonly raw: string) {}
 
   text(name: string): string | null {
+    let place = wanted.get(name);
+    if (place === undefined) wanted.set(name, (place = wanted.size));
+    if (place >= this.starts.length) this.findFields();
+    const start = this.starts[place];
+    if (!start) return null;
+    const end = this.raw.indexOf('\n', start);
+    return this.raw.slice(start, end < 0 ? undefined : end).trim();
+  }
+
+  private findFields(): void {
     const { raw } = this;
-    for (let at = raw.indexOf(name); at >= 0; at = raw.indexOf(name, at + 1)) {
-      const start = at + name.length + 1;
-      if (raw[start - 1] !== ':' || (at > 0 && raw[at - 1] !== '\n')) continue;
-      const end = raw.indexOf('\n', start);
-      return raw.slice(start, end < 0 ? undefined : end).trim();
+    this.starts = new Array<number>(wanted.size).fill(0);
+    for (let colon = raw.indexOf(':'), line = 0; colon >= 0;) {
+      const end = raw.indexOf('\n', line);
+      if (end < 0 || colon < end) {
+        const place = wanted.get(raw.slice(line, colon));
+        if (place !== undefined) this.starts[place] ||= colon + 1;
+        colon = end < 0 ? -1 : raw.indexOf(':', end);
+      }
+      line = end + 1;
     }
-    return null;
   }
 
   number(name: string): number | null {
@@ -38,12 +62,16 @@ export class Info {
   }
 
   hasSection(title: string): boolean {
-    return this.raw.includes(`# ${title}\r`) || this.raw.includes(`# ${title}\n`);
+    return this.raw.lastIndexOf(`# ${title}`) >= 0;
   }
 
   /** The databases that hold keys, or null if the server does not say. */
   databases(): DatabaseSize[] | null {
-    const start = this.raw.indexOf('# Keyspace');
+    return (this.sizes ??= this.readDatabases());
+  }
+
+  private readDatabases(): DatabaseSize[] | null {
+    const start = this.raw.lastIndexOf('# Keyspace');
     const lines = [...this.raw.slice(Math.max(0, start)).matchAll(/^db(\d+):(.*)/gm)];
     if (start < 0 && lines.length === 0) return null;
     return lines.flatMap(([, db, fields = '']) => {
