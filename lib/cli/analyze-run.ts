@@ -2,11 +2,14 @@ import { SingleBar } from 'cli-progress';
 import { targetFromUrl } from '@/lib/config/url-target';
 import { DEFAULT_SHARE, Job } from '@/lib/jobs/job';
 import { scanEverything } from '@/lib/keyspace/full-scan';
-import { SAMPLE_SHARE, takeSample } from '@/lib/keyspace/sampler/take-sample';
+import { takeSample } from '@/lib/keyspace/sampler/take-sample';
 import { RedisTarget } from '@/lib/redis/target';
 import { AppError, codeOf } from '@/lib/support/errors';
 import { formatNumber } from '@/lib/support/format';
 import { reportText } from './analyze-text';
+
+/** A single sample is over in a third of a second, and other clients are served between its calls. */
+const BURST_SHARE = 0.9;
 
 export interface AnalyzeOptions {
   full: boolean;
@@ -39,7 +42,7 @@ async function showProgress(job: Job): Promise<void> {
 export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptions): Promise<void> {
   const redis = await RedisTarget.open(targetFromUrl(url));
   try {
-    const share = unpaced ? 1 : full ? DEFAULT_SHARE : SAMPLE_SHARE;
+    const share = unpaced ? 1 : full ? DEFAULT_SHARE : BURST_SHARE;
     const job = new Job({ kind: 'analyze', target: redis.config.name, share }, async (context) => {
       const { report } = await (full
         ? scanEverything(redis, context, { unpaced })

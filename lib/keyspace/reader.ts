@@ -29,6 +29,8 @@ export interface ScanFilter {
   match?: Buffer;
   /** Tested by us: SCAN's own TYPE adds lookups that cannot be counted without a script. */
   type?: string;
+  /** Leaves out idle time and frequency, which are a quarter of a key's cost. */
+  withoutUsage?: boolean;
 }
 
 /** What a script costs beyond the part that it can time. */
@@ -66,7 +68,12 @@ export class KeyReader {
     this.assertCanScan();
     const count = Math.min(atMost, this.batch.keys);
     const page = await this.either(
-      () => this.runScript([cursor, count, filter.match ?? '', filter.type ?? ''], []),
+      () =>
+        this.runScript(
+          [cursor, count, filter.match ?? '', filter.type ?? ''],
+          [],
+          filter.withoutUsage ? '' : this.usage,
+        ),
       async () => {
         const startedAt = performance.now();
         const [next, keys] = await this.scanNames(cursor, count, filter.match);
@@ -80,7 +87,7 @@ export class KeyReader {
   /** The facts of up to a few hundred keys that this node holds. */
   read(keys: Buffer[]): Promise<Page> {
     return this.either(
-      () => this.runScript(['', 0, '', ''], keys),
+      () => this.runScript(['', 0, '', ''], keys, this.usage),
       () => this.pipeline(keys, undefined, performance.now()),
     );
   }
@@ -134,8 +141,7 @@ export class KeyReader {
     return pipelined();
   }
 
-  private async runScript(scan: (string | number | Buffer)[], keys: Buffer[]): Promise<Page> {
-    const { usage } = this;
+  private async runScript(scan: (string | number | Buffer)[], keys: Buffer[], usage: string): Promise<Page> {
     const args = [...scan, this.link.can('memory') ? 1 : 0, usage, ...keys];
     const sentAt = performance.now();
     const reply = await this.link.script(this.db, READ_KEYS, [], args);

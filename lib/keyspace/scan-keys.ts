@@ -37,20 +37,22 @@ export interface ScannedPage {
 
 /**
  * Every key of one database on one node that passes `filter`, each once, a paced page at a time. Pages may be empty.
- * With `inHalves`, a second cursor starts in the middle, so that the server never waits for us.
+ * With `inHalves`, a second cursor starts in the middle, so that the server never waits for us. With `usageEvery`,
+ * only one page in so many has idle times.
  */
 export async function* scanKeys(
   link: NodeLink,
   db: number,
   { pace }: Pick<JobContext, 'pace'>,
   filter: ScanFilter = {},
-  { inHalves = false } = {},
+  { inHalves = false, usageEvery = 1 } = {},
 ): AsyncGenerator<ScannedPage> {
   const reader = await KeyReader.open(link, db);
   const recent = new RecentKeys();
   const positionOf = cursorPosition(link);
+  let pages = 0;
   const ask = (cursor: string) => {
-    const page = reader.scan(cursor, filter);
+    const page = reader.scan(cursor, { ...filter, withoutUsage: pages++ % usageEvery > 0 });
     // Nobody awaits it if the caller stops early.
     page.catch(() => {});
     return page;

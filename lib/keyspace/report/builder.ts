@@ -34,7 +34,7 @@ export interface Findings extends Gaps {
 const emptyBuckets = (steps: number[]): UsageBucket[] =>
   steps.map((from, i) => ({ from, to: steps[i + 1] ?? null, keys: 0, bytes: 0 }));
 
-function addToBucket(buckets: UsageBucket[], value: number, { weight, bytes }: Facts): void {
+function addToBucket(buckets: UsageBucket[], value: number, weight: number, bytes: number | null): void {
   const bucket = buckets.find(({ to }) => to === null || value < to)!;
   bucket.keys += weight;
   bucket.bytes += weight * (bytes ?? 0);
@@ -77,8 +77,9 @@ export class ReportBuilder {
     this.seconds = new ExpirySeconds(at);
   }
 
-  /** `weight` is the number of keys that this one stands for. With 0 it can only be named among the biggest. */
-  add(record: KeyRecord, { node, db }: Place, weight: number): void {
+  /** `weight` is the number of keys that this one stands for. With 0 it can only be named among the biggest.
+   * `usageWeight` is the same for its idle time or frequency. */
+  add(record: KeyRecord, { node, db }: Place, weight: number, usageWeight = weight): void {
     const { type, bytes, ttlMs, idleSeconds, frequency } = record;
     if (bytes !== null && bytes > this.largest.floorBytes) this.largest.offer({ ...record, node, db });
     if (weight === 0) return;
@@ -86,8 +87,8 @@ export class ReportBuilder {
     const facts = { db, weight, type, bytes, expiresInMs, idleSeconds, frequency };
     const key = record.key.toString('latin1');
     this.seconds.add(key, facts, this.tree.add(db, key, facts));
-    if (idleSeconds !== null) addToBucket(this.idle, idleSeconds, facts);
-    if (frequency !== null) addToBucket(this.frequency, frequency, facts);
+    if (idleSeconds !== null) addToBucket(this.idle, idleSeconds, usageWeight, bytes);
+    if (frequency !== null) addToBucket(this.frequency, frequency, usageWeight, bytes);
     this.databases.set(db, (this.databases.get(db) ?? 0) + weight);
     if (weight > 1) this.weights.set(db, Math.max(weight, this.weights.get(db) ?? 1));
     this.spread += weight * (weight - 1);
