@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import v8 from 'node:v8';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { parseInput } from '@/lib/config/issues';
@@ -11,6 +10,7 @@ import type { RuntimeOptions } from '@/lib/runtime/core';
 import { shared } from '@/lib/runtime/current';
 import { AppError, codeOf, messageOf } from '@/lib/support/errors';
 import { configFlag, dataDirFlag, flag, hostFlag, portFlag } from './options';
+import { tuneV8 } from './tune-v8';
 
 /** Next.js would report these with a stack trace. */
 async function checkPort(host: string, port: number): Promise<void> {
@@ -31,8 +31,7 @@ async function checkPort(host: string, port: number): Promise<void> {
 }
 
 async function startWebServer(options: Omit<RuntimeOptions, 'adminToken'>): Promise<void> {
-  // By default V8 keeps tens of megabytes of garbage for speed that a monitor does not need.
-  v8.setFlagsFromString('--optimize-for-size');
+  tuneV8();
   await checkPort(options.host, options.port);
   shared.options = { ...options, adminToken: process.env.CACHESCOPE_ADMIN_TOKEN?.trim() };
   Object.assign(process.env, {

@@ -7,8 +7,8 @@ import { WatchedTarget } from './watched-target';
 /** Successive multiples of this fall evenly over an interval, however many targets there are. */
 const GOLDEN_RATIO = 0.6180339887;
 /** Polls that share a tick share one wake-up of the process, which costs more than a poll does. */
-const TICK_MS = 100;
-const FIRST_POLLS_PER_TICK = 50;
+const TICK_MS = 250;
+const FIRST_POLLS_PER_TICK = 100;
 
 interface Events {
   /** After every poll, answered or not. */
