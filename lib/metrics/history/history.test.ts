@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import Database from 'better-sqlite3';
 import { migrate } from '@/lib/store/migrate';
-import { unknownValues } from '../catalogue';
+import { unknownValues } from '@/lib/metrics/catalogue';
 import { seriesToCsv } from '../csv';
 import { History } from './history';
 import { historySchema } from './tables';

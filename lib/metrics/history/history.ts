@@ -1,6 +1,6 @@
 import type { Db } from '@/lib/store/migrate';
-import type { Values } from '../catalogue';
-import type { Series, SeriesQuery, TargetState } from '../types';
+import type { Values } from '@/lib/metrics/catalogue';
+import type { Series, SeriesQuery, TargetState } from '@/lib/metrics/types';
 import { toPoint } from './point';
 import { querySeries } from './query';
 import { rollUp } from './roll-up';

@@ -1,6 +1,6 @@
 import { Decoder, Encoder } from '@msgpack/msgpack';
 import type { Unit } from '@/lib/support/format';
-import { METRICS, type Metric, type MetricName, type Values } from '../catalogue';
+import { METRICS, type Metric, type MetricName, type Values } from '@/lib/metrics/catalogue';
 
 /** A value, or the mean, lowest and highest of several. Values are scaled to whole numbers where that loses nothing. */
 type Cell = number | null | [mean: number, min: number, max: number];

@@ -1,5 +1,5 @@
-import { METRICS } from '../catalogue';
-import type { Columns, Series, SeriesQuery } from '../types';
+import { METRICS } from '@/lib/metrics/catalogue';
+import type { Columns, Series, SeriesQuery } from '@/lib/metrics/types';
 import { mergePoints, readCell } from './point';
 import type { Row, Tables } from './tables';
 import { floorTo, TIERS, type Tier } from './tiers';

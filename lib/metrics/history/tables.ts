@@ -1,5 +1,5 @@
 import type { Db, Schema } from '@/lib/store/migrate';
-import { METRICS } from '../catalogue';
+import { METRICS } from '@/lib/metrics/catalogue';
 import { decodePoint, encodePoint, scaleFor, type Point, type Slot, type Slots } from './point';
 
 export const historySchema: Schema = {
