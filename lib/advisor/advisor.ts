@@ -41,9 +41,10 @@ export function createAdvisor(collector: Collector, deps: Omit<AdvisorDeps, 'slo
       });
     },
     /** Sentences for an alert, with no key name or argument. */
-    clientLines: async (name: string) => clientLines(await of(name).clientReport()),
+    // These explain an alert, so they are read afresh: the last reading may be from just before its cause.
+    clientLines: async (name: string) => clientLines(await of(name).clientReport(undefined, 0)),
     async slowLines(name: string, withinMs: number, now: number) {
-      return slowLines((await of(name).slowReport(now - withinMs)).groups, now);
+      return slowLines((await of(name).slowReport(now - withinMs, undefined, 0)).groups, now);
     },
   };
 }

@@ -117,12 +117,12 @@ export class TargetAdvisor {
     return this.commands.report(this.links(node), COMMAND_WINDOWS[window], this.freshMs);
   }
 
-  clientReport(node?: string) {
-    return this.clients.report(this.links(node), this.freshMs);
+  clientReport(node?: string, maxAgeMs = this.freshMs) {
+    return this.clients.report(this.links(node), maxAgeMs);
   }
 
-  async slowReport(from: number, node?: string): Promise<SlowReport> {
-    const problem = await this.slowLog.collect(this.freshMs);
+  async slowReport(from: number, node?: string, maxAgeMs = this.freshMs): Promise<SlowReport> {
+    const problem = await this.slowLog.collect(maxAgeMs);
     const [threshold] = this.links(node).flatMap(
       (link) => this.settings.reader.known(link)['slowlog-log-slower-than'] ?? [],
     );
