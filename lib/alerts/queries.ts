@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ruleSchema } from '@/lib/config/rule-schema';
 import { readWith } from '@/lib/config/units';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { name } from '@/lib/config/units';
 import type { Schema } from '@/lib/store/migrate';
 

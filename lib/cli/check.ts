@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { loadConfig } from '@/lib/config/load';
 import { AppError } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
 import { configFlag } from './options';
@@ -7,6 +6,7 @@ import { configFlag } from './options';
 const AT_ONCE = 100;
 
 async function check({ config: file }: { config: string }): Promise<void> {
+  const { loadConfig } = await import('@/lib/config/load');
   const { targets, rules, receivers } = loadConfig(file);
   const counts = [
     plural(targets.length, 'target'),

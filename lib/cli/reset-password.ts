@@ -1,29 +1,5 @@
 import type { Command } from 'commander';
-import { Audit, auditSchema } from '@/lib/auth/audit';
-import { authSchema } from '@/lib/auth/schemas';
-import { newToken } from '@/lib/auth/secret-token';
-import { Users } from '@/lib/auth/users';
-import { openBeside } from '@/lib/store/open';
-import { AppError } from '@/lib/support/errors';
 import { dataDirFlag } from './options';
-
-async function resetPassword(name: string, { dataDir }: { dataDir: string }): Promise<void> {
-  const db = openBeside(dataDir, [authSchema, auditSchema]);
-  try {
-    const users = new Users(db, new Audit(db));
-    if (users.list().length === 0) {
-      throw new AppError(
-        'not_found',
-        'There are no users yet. Start Cachescope and open the link that it prints.',
-      );
-    }
-    const password = newToken();
-    const user = await users.update({ name: 'command line' }, name.trim(), { password });
-    console.log(`${user.name} has been signed out everywhere. The new password is:\n\n  ${password}\n`);
-  } finally {
-    db.close();
-  }
-}
 
 export function addResetPassword(program: Command): void {
   program
@@ -31,5 +7,5 @@ export function addResetPassword(program: Command): void {
     .description('give a user a new password, also while Cachescope runs')
     .argument('<user>')
     .addOption(dataDirFlag())
-    .action(resetPassword);
+    .action(async (user, flags) => (await import('./reset-password-run')).resetPassword(user, flags));
 }

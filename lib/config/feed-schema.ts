@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { boolean, duration, name, number } from './units';
 
 const YEAR_MS = 365 * 86_400_000;

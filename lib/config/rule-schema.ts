@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CATALOGUE, isMetricName, METRIC_NAMES, type MetricName } from '@/lib/metrics/catalogue';
 import { messageOf } from '@/lib/support/errors';
 import type { Unit } from '@/lib/support/format';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { feedSchema } from './feed-schema';
 import { receiverSchema } from './receiver-schema';
 import { ruleSchema } from './rule-schema';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseAddress, parseRedisUrl } from './redis-url';
 import { boolean, name, readWith, size } from './units';
 

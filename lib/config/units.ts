@@ -1,6 +1,6 @@
 import bytes from 'bytes';
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatDuration } from '@/lib/support/format';
 
 const NUMBER = String.raw`(?:\d{1,3}(?:,\d{3})+|\d+(?:_\d+)*)(?:\.\d+)?`;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { familySchema, feedPattern, scoreSetting, wholeNumber } from '@/lib/config/feed-schema';
 import { boolean, duration, number } from '@/lib/config/units';
 import { WARNING_KINDS } from './types';

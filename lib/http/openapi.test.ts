@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ROUTES } from '@/lib/testing/routes';
 import { version } from '../../package.json';
 import type { RouteSpec } from './route';

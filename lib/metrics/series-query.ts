@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isMetricName, METRIC_NAMES, type MetricName } from './catalogue';
 
 const HOUR_MS = 3_600_000;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Audit } from '@/lib/auth/audit';
 import type { Actor } from '@/lib/auth/types';
 import { receiverFields, receiverSchema, type ReceiverConfig } from '@/lib/config/receiver-schema';

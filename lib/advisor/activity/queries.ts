@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, number } from '@/lib/config/units';
 import { SLOW_RETENTION_MS } from './slow-store';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readNumber, readSize } from '@/lib/config/units';
 import { messageOf } from '@/lib/support/errors';
 import { SETTING_NAMES, SETTINGS, type SettingInput } from './catalogue';

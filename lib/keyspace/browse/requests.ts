@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { boolean, duration } from '@/lib/config/units';
 
 const MAX_TTL_MS = 10 * 365 * 86_400_000;

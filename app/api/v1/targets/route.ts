@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { targetSchema } from '@/lib/config/target-schema';
 import { route } from '@/lib/http/route';
 import { targetListJson } from '@/lib/metrics/overview';

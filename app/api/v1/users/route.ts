@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { newPassword, role, username } from '@/lib/auth/schemas';
 import { route } from '@/lib/http/route';
 

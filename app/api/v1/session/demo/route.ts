@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withCookie } from '@/lib/http/identity';
 import { route } from '@/lib/http/route';
 import { AppError } from '@/lib/support/errors';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { newPassword, password } from '@/lib/auth/schemas';
 import { addressOf, withCookie } from '@/lib/http/identity';
 import { route } from '@/lib/http/route';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { newPassword, username } from '@/lib/auth/schemas';
 import { FIRST_ADMIN } from '@/lib/auth/sign-ins';
 import { withCookie } from '@/lib/http/identity';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { number } from '@/lib/config/units';
 import { trimBody } from '@/lib/feeds/schemas';
 import { route } from '@/lib/http/route';

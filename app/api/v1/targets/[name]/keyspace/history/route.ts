@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '@/lib/config/units';
 import { route } from '@/lib/http/route';
 import { KEEP_MS } from '@/lib/keyspace/growth';

@@ -1,0 +1,24 @@
+import { Audit, auditSchema } from '@/lib/auth/audit';
+import { authSchema } from '@/lib/auth/schemas';
+import { newToken } from '@/lib/auth/secret-token';
+import { Users } from '@/lib/auth/users';
+import { openBeside } from '@/lib/store/open';
+import { AppError } from '@/lib/support/errors';
+
+export async function resetPassword(name: string, { dataDir }: { dataDir: string }): Promise<void> {
+  const db = openBeside(dataDir, [authSchema, auditSchema]);
+  try {
+    const users = new Users(db, new Audit(db));
+    if (users.list().length === 0) {
+      throw new AppError(
+        'not_found',
+        'There are no users yet. Start Cachescope and open the link that it prints.',
+      );
+    }
+    const password = newToken();
+    const user = await users.update({ name: 'command line' }, name.trim(), { password });
+    console.log(`${user.name} has been signed out everywhere. The new password is:\n\n  ${password}\n`);
+  } finally {
+    db.close();
+  }
+}
