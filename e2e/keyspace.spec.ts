@@ -72,6 +72,8 @@ test('a viewer sees patterns, on a phone too, but no key name and no button', as
 test('cachescope analyze prints the report as a table or as JSON', async ({ startServer }) => {
   const { client, url } = await startServer();
   await fill(client, 'user:#:cart', 20_000, { ttlSeconds: 300 });
+  // With a single pattern, its count would be the server's own, and have no range.
+  await fill(client, 'order:#', 5000);
   await client.set('evil\x1b[2J', 'x'.repeat(9000));
 
   const sampled = await runCli(['analyze', url], { CACHESCOPE_FULL: 'false' });
@@ -83,7 +85,7 @@ test('cachescope analyze prints the report as a table or as JSON', async ({ star
     /^evil\\x1b\[2J +string/m,
   );
   const full = JSON.parse((await runCli(['analyze', url, '--full', '--json'])).stdout);
-  expect(full).toMatchObject({ keys: 20_001, sampled: 20_001, exact: true });
+  expect(full).toMatchObject({ keys: 25_001, sampled: 25_001, exact: true });
   expect(full.patterns[0]).toMatchObject({ pattern: 'user:*:cart', keys: 20_000 });
 
   await client.config('SET', 'requirepass', 'right');
