@@ -4,6 +4,7 @@ import Database from 'better-sqlite3';
 import { migrate } from '@/lib/store/migrate';
 import { unknownValues } from '@/lib/metrics/catalogue';
 import { seriesToCsv } from '../csv';
+import { decodeCells, encodeCells } from './codec';
 import { History } from './history';
 import { historySchema } from './tables';
 
@@ -36,6 +37,19 @@ function open(pollMs = 5000, db = new Database(':memory:')) {
   const rows = () => db.prepare('SELECT count(*) FROM points').pluck().get() as number;
   return { db, history, record, fill, query, oldest, rows };
 }
+
+test('any row is decoded as it was encoded', () => {
+  const number = fc.oneof(
+    fc.nat(300),
+    fc.integer({ min: 0, max: 2 ** 52 }),
+    fc.float({ noNaN: true, min: 0, max: 1000 }),
+  );
+  fc.assert(
+    fc.property(fc.array(fc.oneof(fc.constant(null), number, fc.tuple(number, number, number))), (cells) => {
+      expect(decodeCells(encodeCells(cells))).toEqual(cells);
+    }),
+  );
+});
 
 test('raw values come back as they were, and a rare event is not rounded to 0', () => {
   const { record, query } = open();

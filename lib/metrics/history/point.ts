@@ -1,15 +1,12 @@
-import { Decoder, Encoder } from '@msgpack/msgpack';
 import type { Unit } from '@/lib/support/format';
 import { METRICS, type Metric, type MetricName, type Values } from '@/lib/metrics/catalogue';
-
-/** A value, or the mean, lowest and highest of several. Values are scaled to whole numbers where that loses nothing. */
-type Cell = number | null | [mean: number, min: number, max: number];
+import type { Cell } from './codec';
 
 /** A row of history: the time that it covers, the part of it that had rates, whether a node was missing, and its cells. */
 export type Point = [coveredMs: number, ratedMs: number, partial: 0 | 1, ...cells: Cell[]];
 const FIRST_CELL = 3;
 
-/** Where a metric is in a point, and its scale. Both are stored, so the catalogue can change freely. */
+/** Where a metric is in a point, and its scale. Values are scaled to whole numbers. Both are stored, so the catalogue can change freely. */
 export interface Slot {
   index: number;
   scale: number;
@@ -18,12 +15,6 @@ export type Slots = Record<MetricName, Slot>;
 
 export const scaleFor = (unit: Unit) =>
   unit === 'bytes' || unit === 'bytes_per_sec' || unit === 'count' ? 1 : 1000;
-
-const encoder = new Encoder({ forceFloat32: true });
-const decoder = new Decoder();
-
-export const encodePoint = (point: Point) => encoder.encode(point);
-export const decodePoint = (bytes: Uint8Array) => decoder.decode(bytes) as Point;
 
 /** Whole numbers pack into a few bytes. A small fraction stays as it is, so that a rare event never rounds to 0. */
 const compact = (scaled: number) => (Math.abs(scaled) < 1000 ? scaled : Math.round(scaled));
@@ -51,7 +42,10 @@ const meanOf = (cell: Cell | undefined) => (Array.isArray(cell) ? cell[0] : (cel
 function mergeCells(points: Point[], metric: Metric, slots: Slots): Cell {
   const at = FIRST_CELL + slots[metric.name].index;
   const weightAt = metric.weightedBy ? FIRST_CELL + slots[metric.weightedBy as MetricName].index : -1;
-  let [total, weights, min, max] = [0, 0, Infinity, -Infinity];
+  let total = 0;
+  let weights = 0;
+  let min = Infinity;
+  let max = -Infinity;
   for (const point of points) {
     const cell = point[at];
     if (cell == null) continue;

@@ -1,6 +1,7 @@
 import type { Db, Schema } from '@/lib/store/migrate';
 import { METRICS } from '@/lib/metrics/catalogue';
-import { decodePoint, encodePoint, scaleFor, type Point, type Slot, type Slots } from './point';
+import { decodeCells, encodeCells } from './codec';
+import { scaleFor, type Point, type Slot, type Slots } from './point';
 
 export const historySchema: Schema = {
   domain: 'history',
@@ -61,10 +62,10 @@ export function openTables(db: Db) {
       db
         .prepare('DELETE FROM series WHERE id = :id AND NOT EXISTS (SELECT 1 FROM points WHERE series = :id)')
         .run({ id }),
-    put: (series: number, tier: number, { t, point }: Row) => put.run(series, tier, t, encodePoint(point)),
+    put: (series: number, tier: number, { t, point }: Row) => put.run(series, tier, t, encodeCells(point)),
     /** `to` is exclusive. */
     read: (series: number, tier: number, from: number, to: number): Row[] =>
-      range.all(series, tier, from, to).map(([t, data]) => ({ t, point: decodePoint(data) })),
+      range.all(series, tier, from, to).map(([t, data]) => ({ t, point: decodeCells(data) as Point })),
     count: (series: number, tier: number, from: number, to: number, limit: number) =>
       count.get(series, tier, from, to, limit) ?? 0,
     lastBefore: (series: number, tier: number, before: number) => last.get(series, tier, before) ?? null,
