@@ -15,10 +15,12 @@ function canEvict(info: Info): boolean {
 }
 
 /** Refuses an undo that the server is sure to reject, and asks before one that may push other keys out. */
-export async function checkRoom(redis: RedisTarget, { plan, progress }: TrimRecord, confirm: boolean) {
+export async function checkRoom(redis: RedisTarget, { plan, progress, state }: TrimRecord, confirm: boolean) {
   const pending = progress.changed + progress.unconfirmed;
   if (plan.rule.ttl || pending === 0) return;
-  const part = Math.max(0, pending - progress.restored) / plan.preview.willRemove;
+  // A repeated undo may have to restore everything, or nothing.
+  const isRepeat = state === 'undone';
+  const part = Math.max(0, pending - (isRepeat ? 0 : progress.restored)) / plan.preview.willRemove;
   const needs = new Map<NodeLink, { likely: number; least: number }>();
   for (const { key, items, payloadBytes, memoryBytes } of plan.shares) {
     const link = redis.primaryFor(key);
@@ -37,7 +39,7 @@ export async function checkRoom(redis: RedisTarget, { plan, progress }: TrimReco
     const room = limit - used + (info.number('mem_not_counted_for_evict') ?? 0);
     if (likely <= room) continue;
     if (canEvict(info)) displaced += Math.min(likely, likely - room);
-    else if (least <= room) short += likely - room;
+    else if (isRepeat || least <= room) short += likely - room;
     else {
       throw new AppError(
         'refused',
