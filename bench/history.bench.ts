@@ -13,6 +13,20 @@ import { tempDir } from '@/lib/testing/temp-dir';
 import { percentile, report, timeMs } from './harness';
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+// With the longest range that each tier answers.
+const SPANS = [
+  15 * MINUTE,
+  HOUR,
+  5.5 * HOUR,
+  6 * HOUR,
+  DAY,
+  33 * HOUR,
+  7 * DAY,
+  30 * DAY,
+  83 * DAY,
+  397 * DAY,
+];
+const FIRST_CHARTS = 'used_memory,memory_limit,evictions_per_sec,hit_percent';
 // A large, busy server: every value but these differs at every poll, which is the costly case.
 const STEADY =
   /^(up|nodes_down|memory_limit|connected_replicas|unevictable_percent)$|^(oom|rejected)_|_(failed|down)$/;
@@ -65,37 +79,23 @@ for (const pollMs of [5000, 1000]) {
   });
 
   const app = await startApp({ dataDir, config: { targets: [{ name: 'a', url: server.url }] } });
-  const medians: number[] = [];
-  for (const span of [
-    15 * MINUTE,
-
-    HOUR,
-    5.5 * HOUR,
-    6 * HOUR,
-    DAY,
-    33 * HOUR,
-    7 * DAY,
-    30 * DAY,
-    83 * DAY,
-    397 * DAY,
-  ]) {
-    const times: number[] = [];
-    for (let i = 0; i < 9; i++) {
-      times.push(
-        await timeMs(async () => {
-          const { t } = (await app.api('GET', `/targets/a/series?from=${now - span}&to=${now}`)).body;
-          if (t.length < 100) throw new Error(`A range of ${span} ms has only ${t.length} points.`);
-        }),
-      );
+  for (const [label, metrics] of Object.entries({ 'the first charts': FIRST_CHARTS, 'all metrics': '' })) {
+    const medians: number[] = [];
+    for (const span of SPANS) {
+      const read = async () => {
+        const { t } = (
+          await app.api('GET', `/targets/a/series?metrics=${metrics}&from=${now - span}&to=${now}`)
+        ).body;
+        if (t.length < 100) throw new Error(`A range of ${span} ms has only ${t.length} points.`);
+      };
+      const times: number[] = [];
+      while (times.length < 9) times.push(await timeMs(read));
+      medians.push(percentile(times, 0.5));
     }
-    medians.push(percentile(times, 0.5));
+    report(`slowest range from 15 minutes to 13 months, ${label}`, Math.max(...medians), 'ms', {
+      atMost: 50,
+    });
   }
-  report(
-    `slowest range from 15 minutes to 13 months, all ${METRICS.length} metrics`,
-    Math.max(...medians),
-    'ms',
-    { atMost: 50 },
-  );
   await app.stop();
 }
 await server.stop();

@@ -41,20 +41,24 @@ const meanOf = (cell: Cell | undefined) => (Array.isArray(cell) ? cell[0] : (cel
 
 function mergeCells(points: Point[], metric: Metric, slots: Slots): Cell {
   const at = FIRST_CELL + slots[metric.name].index;
+  const timeAt = metric.rate ? 1 : 0;
   const weightAt = metric.weightedBy ? FIRST_CELL + slots[metric.weightedBy as MetricName].index : -1;
   let total = 0;
   let weights = 0;
   let min = Infinity;
   let max = -Infinity;
-  for (const point of points) {
+  for (let i = 0; i < points.length; i++) {
+    const point = points[i]!;
     const cell = point[at];
     if (cell == null) continue;
-    const isRange = Array.isArray(cell);
-    const weight = point[metric.rate ? 1 : 0] * (weightAt < 0 ? 1 : (meanOf(point[weightAt]) ?? 0));
+    const isRange = typeof cell !== 'number';
+    const weight = weightAt < 0 ? point[timeAt] : point[timeAt] * (meanOf(point[weightAt]) ?? 0);
+    const low = isRange ? cell[1] : cell;
+    const high = isRange ? cell[2] : cell;
     total += (isRange ? cell[0] : cell) * weight;
     weights += weight;
-    min = Math.min(min, isRange ? cell[1] : cell);
-    max = Math.max(max, isRange ? cell[2] : cell);
+    if (low < min) min = low;
+    if (high > max) max = high;
   }
   if (min > max) return null;
   return min === max ? min : [compact(weights > 0 ? total / weights : (min + max) / 2), min, max];
@@ -69,14 +73,11 @@ export function mergePoints(points: Point[], slots: Slots, metrics = METRICS): P
   return merged;
 }
 
-/** The mean, lowest and highest value of a metric in a point. */
-export function readCell(point: Point, { index, scale }: Slot): [number, number, number] | null {
-  const cell = point[FIRST_CELL + index];
+/** The mean (0), lowest (1) or highest (2) value of a metric in a point. */
+export function readCell(point: Point | null, { index, scale }: Slot, which: 0 | 1 | 2): number | null {
+  const cell = point?.[FIRST_CELL + index];
   if (cell == null) return null;
+  const value = typeof cell === 'number' ? cell : cell[which];
   // Fractions are stored in single precision, whose last digits are noise.
-  const unscale = (value: number) =>
-    Number.isInteger(value) ? value / scale : Number((value / scale).toPrecision(5));
-  return Array.isArray(cell)
-    ? [unscale(cell[0]), unscale(cell[1]), unscale(cell[2])]
-    : [unscale(cell), unscale(cell), unscale(cell)];
+  return Number.isInteger(value) ? value / scale : Number((value / scale).toPrecision(5));
 }

@@ -49,17 +49,7 @@ function pickStep(rows: Row[], tier: Tier, points: number): number {
 export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], pollMs: number): Series {
   const { from, to, points = DEFAULT_POINTS } = query;
   const metrics = METRICS.filter(({ name }) => query.metrics.includes(name));
-  const columns = (): Columns => Object.fromEntries(metrics.map(({ name }) => [name, []]));
-  const result: Series = {
-    from,
-    to,
-    stepMs: pollMs,
-    t: [],
-    series: columns(),
-    min: columns(),
-    max: columns(),
-    partial: [],
-  };
+  const result = { from, to, stepMs: pollMs, t: [] as number[] };
   const series = tables.findSeries(query.target, query.node ?? '') ?? -1;
 
   const tier = pickTier(tables, series, query);
@@ -70,15 +60,10 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
   const stepMs = pickStep(rows, tier, points);
   result.stepMs = Math.max(stepMs, pollMs);
 
+  const shown: (Row['point'] | null)[] = [];
   const push = (t: number, point: Row['point'] | null) => {
     result.t.push(t);
-    result.partial.push(point?.[2] === 1);
-    for (const { name } of metrics) {
-      const [mean = null, min = null, max = null] = (point && readCell(point, tables.slots[name])) ?? [];
-      result.series[name]?.push(mean);
-      result.min[name]?.push(min);
-      result.max[name]?.push(max);
-    }
+    shown.push(point);
   };
 
   const bucketOf = ({ t }: Row) => (stepMs ? floorTo(t, stepMs) : t);
@@ -92,5 +77,18 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
     if (t - previous > (expectedMs === stepMs ? 1.5 : 2.5) * expectedMs) push(previous + expectedMs, null);
     push(Math.max(t, from), group.length === 1 ? group[0]! : mergePoints(group, tables.slots, metrics));
   }
-  return result;
+  const columns = (which: 0 | 1 | 2): Columns =>
+    Object.fromEntries(
+      metrics.map(({ name }) => {
+        const slot = tables.slots[name];
+        return [name, shown.map((point) => readCell(point, slot, which))];
+      }),
+    );
+  return {
+    ...result,
+    series: columns(0),
+    min: columns(1),
+    max: columns(2),
+    partial: shown.map((point) => point?.[2] === 1),
+  };
 }
