@@ -27,7 +27,8 @@ export function encodeCells(cells: Cell[]): Buffer {
   return bytes.subarray(0, at);
 }
 
-export function decodeCells(bytes: Buffer): Cell[] {
+/** With `wanted`, only the cells at those places are read, and the others are null. */
+export function decodeCells(bytes: Buffer, wanted?: boolean[]): Cell[] {
   const cells: Cell[] = [];
   let at = 0;
   const readNumber = (): number => {
@@ -37,12 +38,17 @@ export function decodeCells(bytes: Buffer): Cell[] {
     for (let scale = 128; byte >= 128; scale *= 128) value += ((byte = bytes[at++]!) & 127) * scale;
     return value - WHOLE;
   };
-  while (at < bytes.length) {
+  while (at < bytes.length && cells.length < (wanted?.length ?? Infinity)) {
     const tag = bytes[at]!;
     if (tag <= RANGE) at++;
-    cells.push(
-      tag === NULL ? null : tag === RANGE ? [readNumber(), readNumber(), readNumber()] : readNumber(),
-    );
+    if (tag === NULL) cells.push(null);
+    else if (wanted && !wanted[cells.length]) {
+      for (let left = tag === RANGE ? 3 : 1; left > 0; left--) {
+        if (bytes[at] === FLOAT) at += 5;
+        else while (bytes[at++]! >= 128);
+      }
+      cells.push(null);
+    } else cells.push(tag === RANGE ? [readNumber(), readNumber(), readNumber()] : readNumber());
   }
   return cells;
 }

@@ -47,6 +47,10 @@ test('any row is decoded as it was encoded', () => {
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.constant(null), number, fc.tuple(number, number, number))), (cells) => {
       expect(decodeCells(encodeCells(cells))).toEqual(cells);
+      const wanted = cells.map((_, i) => i % 3 === 2);
+      expect(decodeCells(encodeCells(cells), wanted)).toEqual(
+        cells.map((cell, i) => (wanted[i] ? cell : null)),
+      );
     }),
   );
 });

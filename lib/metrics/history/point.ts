@@ -64,6 +64,15 @@ function mergeCells(points: Point[], metric: Metric, slots: Slots): Cell {
   return min === max ? min : [compact(weights > 0 ? total / weights : (min + max) / 2), min, max];
 }
 
+/** Which places of a point it takes to read or merge these metrics. */
+export function placesOf(metrics: Metric[], slots: Slots): boolean[] {
+  const places = new Array<boolean>(FIRST_CELL).fill(true);
+  for (const { name, weightedBy = name } of metrics) {
+    for (const each of [name, weightedBy as MetricName]) places[FIRST_CELL + slots[each].index] = true;
+  }
+  return places;
+}
+
 /** One point for many: means weighted by time (the hit rate by lookups), and the peaks kept. */
 export function mergePoints(points: Point[], slots: Slots, metrics = METRICS): Point {
   const sum = (index: 0 | 1 | 2) => points.reduce((total, point) => total + point[index], 0);

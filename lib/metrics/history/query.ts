@@ -1,6 +1,6 @@
 import { METRICS } from '@/lib/metrics/catalogue';
 import type { Columns, Series, SeriesQuery } from '@/lib/metrics/types';
-import { mergePoints, readCell } from './point';
+import { mergePoints, placesOf, readCell } from './point';
 import type { Row, Tables } from './tables';
 import { floorTo, TIERS, type Tier } from './tiers';
 
@@ -27,12 +27,19 @@ function pickTier(tables: Tables, series: number, { from, to, points = DEFAULT_P
 }
 
 /** Rows of the tier, then of each finer one for the time that has not been rolled up yet. */
-function readRows(tables: Tables, series: number, tier: Tier, from: number, to: number): Row[] {
+function readRows(
+  tables: Tables,
+  series: number,
+  tier: Tier,
+  from: number,
+  to: number,
+  wanted: boolean[],
+): Row[] {
   let start = tier.stepMs ? floorTo(from, tier.stepMs) : from;
   return TIERS.filter(({ id }) => id <= tier.id)
     .reverse()
     .flatMap(({ id, stepMs }) => {
-      const rows = tables.read(series, id, start, to + 1);
+      const rows = tables.read(series, id, start, to + 1, wanted);
       start = Math.max(start, (rows.at(-1)?.t ?? -Infinity) + stepMs);
       return rows;
     });
@@ -54,7 +61,7 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
 
   const tier = pickTier(tables, series, query);
   const rows = [
-    ...readRows(tables, series, tier, from, to),
+    ...readRows(tables, series, tier, from, to, placesOf(metrics, tables.slots)),
     ...unsaved.filter(({ t }) => t >= from && t <= to),
   ];
   const stepMs = pickStep(rows, tier, points);

@@ -64,8 +64,10 @@ export function openTables(db: Db) {
         .run({ id }),
     put: (series: number, tier: number, { t, point }: Row) => put.run(series, tier, t, encodeCells(point)),
     /** `to` is exclusive. */
-    read: (series: number, tier: number, from: number, to: number): Row[] =>
-      range.all(series, tier, from, to).map(([t, data]) => ({ t, point: decodeCells(data) as Point })),
+    read: (series: number, tier: number, from: number, to: number, wanted?: boolean[]): Row[] =>
+      range
+        .all(series, tier, from, to)
+        .map(([t, data]) => ({ t, point: decodeCells(data, wanted) as Point })),
     count: (series: number, tier: number, from: number, to: number, limit: number) =>
       count.get(series, tier, from, to, limit) ?? 0,
     lastBefore: (series: number, tier: number, before: number) => last.get(series, tier, before) ?? null,
