@@ -30,15 +30,15 @@ test('an admin follows a finding to its fix, applies it and reverts it', async (
   await expect(dialog.getByRole('listitem')).toHaveText(`${address}27`);
   await expect(dialog).toContainText('only until the server restarts');
   await expectAccessible(page);
-  expect(await samples()).toBe('2');
+  await expect.poll(samples).toBe('2');
 
   await dialog.getByRole('button', { name: 'Apply' }).click();
   await expect(mismatch!).toBeHidden();
-  expect(await samples()).toBe('7');
+  await expect.poll(samples).toBe('7');
   await page.getByRole('button', { name: 'Revert maxmemory-samples from 2 to 7' }).click();
   await page.getByRole('button', { name: 'Go ahead' }).click();
   await expect(page.getByText('Reverted', { exact: true })).toBeVisible();
-  expect(await samples()).toBe('2');
+  await expect.poll(samples).toBe('2');
   await expectAccessible(page);
 
   await lock!.getByRole('link', { name: 'Locks that expire' }).click();
