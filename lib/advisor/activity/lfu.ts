@@ -47,14 +47,21 @@ export function addLook(
     ),
   );
   const isOldEnough = kept[0] && look.at - kept[0].at >= WINDOW_MS;
-  // Counters outlive CONFIG RESETSTAT and a restart from a snapshot; the server's count of accesses does not.
-  const counted = [...look.counters.values()].reduce((sum, each) => sum + accessesFor(each, logFactor), 0);
-  const areOlderThanStats = counted > 2 * look.accesses;
-  const bases = [...kept.slice(0, 1), ...(isOldEnough || areOlderThanStats ? [] : [SERVER_START])];
+  const startOf = (base: typeof SERVER_START, id: string) =>
+    base.counters.get(id) ?? Math.max(START, base.floor);
+  // The counters can show more accesses than the server's own count: they outlive CONFIG RESETSTAT and a restart
+  // from a snapshot, and that count is from the last poll, which may be from before the traffic began.
+  const isCredible = (base: typeof SERVER_START) => {
+    const rises = [...look.counters].map(([id, counter]) =>
+      Math.max(0, accessesFor(counter, logFactor) - accessesFor(startOf(base, id), logFactor)),
+    );
+    return rises.reduce((sum, rise) => sum + rise, 0) <= 2 * (look.accesses - base.accesses);
+  };
+  const bases = [...kept.slice(0, 1), ...(isOldEnough ? [] : [SERVER_START])].filter(isCredible);
 
   const shareOf = (id: string, counter: number, end: 'shares' | 'leastShares'): number | null => {
     const measured = bases.flatMap((base) => {
-      const from = base.counters.get(id) ?? Math.max(START, base.floor);
+      const from = startOf(base, id);
       const all = look.accesses - base.accesses;
       if (counter - from < LEAST_STEPS || all <= 0) return [];
       const share = (100 * (accessesFor(counter, logFactor) - accessesFor(from, logFactor))) / all;
