@@ -83,11 +83,11 @@ test('a loading server says so, and recovers', async () => {
   const server = await started(
     startServer({
       'key-load-delay': 1000,
-      'loading-process-events-interval-bytes': 1024,
       ...(await debugAllowed()),
     }),
   );
-  await server.client.eval("for i = 1, 1500 do redis.call('SET', i, string.rep(i, 30)) end", 0);
+  // A loading server answers once for every 2 MB that it has read.
+  await server.client.eval("for i = 1, 1500 do redis.call('SET', i, string.rep('x', 20000)) end", 0);
   await server.client.config('SET', 'rdbcompression', 'no');
   const scope = await watch(server.url);
   await scope.untilRates();
