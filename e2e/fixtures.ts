@@ -47,6 +47,8 @@ export const test = base.extend<Fixtures>({
 /** Adds a user of that role and signs the browser in, without going through the form. */
 export async function signIn(page: Page, app: App, role: 'admin' | 'viewer' = 'admin') {
   await app.api('POST', '/users', { name: role, role, password: PASSWORD });
+  // An open page would leave for the sign-in form while it has no cookie.
+  await page.goto('about:blank');
   await page.context().clearCookies();
   const response = await page.request.post(`${app.url}/api/v1/session`, {
     data: { username: role, password: PASSWORD },

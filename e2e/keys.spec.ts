@@ -140,8 +140,6 @@ test('without scripts a large key opens after a warning; read-only and viewers c
   await expect(button(page, 'Delete')).toBeDisabled();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
 
-  // An open page would go to the sign-in form in the moment between the two sessions.
-  await page.goto('about:blank');
   await signIn(page, app, 'viewer');
   await page.goto(`${app.url}/targets/shop/keys`);
   await expect(page.getByText('Only admins can see keys')).toBeVisible();
