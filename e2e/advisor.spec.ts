@@ -76,8 +76,9 @@ test('the activity page shows arguments to admins only', async ({ page, startApp
   );
   await expectAccessible(page);
 
+  const address = page.url();
   await signIn(page, app, 'viewer');
-  await page.reload();
+  await page.goto(address);
   await expect(page.getByRole('table', { name: 'Slow commands' })).toContainText('SET card:*');
   await expect(page.locator('main')).not.toContainText(/card:4111|Latest entries/);
 });
