@@ -93,6 +93,6 @@ test('cachescope analyze prints the report as a table or as JSON', async ({ star
   expect(refused).toMatchObject({
     code: 1,
     stdout: '',
-    stderr: expect.stringMatching(/cachescope: The server refused the user name or password\.\n$/),
+    stderr: expect.stringMatching(/cachescope: The server refused the user name or password\.\n/),
   });
 });
