@@ -8,7 +8,7 @@ test('a viewer sees the forecast learn, tries other sizes, and is told when it c
 }) => {
   const { client, url } = await startServer({ maxmemory: '16mb', 'maxmemory-policy': 'allkeys-lru' });
   const keys = Array.from({ length: 500 }, (_, id) => `product:${id}`);
-  await Promise.all(keys.map((key) => client.set(key, 'x'.repeat(10_000))));
+  await Promise.all(keys.map((key) => client.set(key, 'x'.repeat(8000))));
   const app = await startApp({ config: { sampling: { every: '1s' }, targets: [{ name: 'shop', url }] } });
   await signIn(page, app, 'viewer');
   await page.goto(`${app.url}/targets/shop/advisor`);
@@ -25,7 +25,7 @@ test('a viewer sees the forecast learn, tries other sizes, and is told when it c
   await expect(card).toContainText('You could halve this cache, to 8 MB');
   await expect(card).toContainText('Nothing is being evicted');
 
-  // Five megabytes of keys, all in use, do not fit in four.
+  // Four megabytes of keys, all in use, do not fit in four beside the server's own.
   await card.getByRole('slider', { name: 'Memory size' }).press('Home');
   await expect(card).toContainText('Shrinking to 4 MB would lower the hit rate from 100%');
   await card.getByText('All sizes as a table').click();
