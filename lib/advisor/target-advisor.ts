@@ -6,6 +6,7 @@ import type { Sample } from '@/lib/keyspace/types';
 import type { Markers } from '@/lib/metrics/markers';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import type { Db } from '@/lib/store/migrate';
+import { retentionNow } from '@/lib/support/clock';
 import { AppError } from '@/lib/support/errors';
 import { Clients } from './activity/clients';
 import { COMMAND_WINDOWS, Commands } from './activity/commands';
@@ -91,7 +92,7 @@ export class TargetAdvisor {
     if (this.hotKeys.hasKitFeed ? isDue(EVERY.examine) : seeksKit && isDue(EVERY.findKit))
       void this.hotKeys.readKit(this.freshMs);
     if (isDue(EVERY.examine)) this.followUp(this.examine());
-    if (isDue(EVERY.prune)) this.deps.slowStore.prune(name, Date.now());
+    if (isDue(EVERY.prune)) this.deps.slowStore.prune(name, retentionNow());
   }
 
   onSample(sample: Sample): void {

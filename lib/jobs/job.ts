@@ -28,6 +28,7 @@ export class Job<T = unknown> {
   private endedAt: number | null = null;
   private done = 0;
   private total: number | null = null;
+  private note: string | null = null;
   private failure: unknown;
 
   constructor(
@@ -44,6 +45,7 @@ export class Job<T = unknown> {
       pace: (node, busyMs) => pacers.of(node).rest(busyMs, spec.share ?? DEFAULT_SHARE, signal),
       advance: (count) => void (this.done += count),
       setTotal: (total) => void (this.total = total),
+      setNote: (note) => void (this.note = note),
     });
   }
 
@@ -74,6 +76,7 @@ export class Job<T = unknown> {
       startedAt,
       endedAt,
       error: state === 'failed' ? messageOf(this.failure) : null,
+      note: state === 'running' ? this.note : null,
     };
   }
 

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Job } from './job';
 import { Pacer } from './pacer';
 import { JobRunner } from './runner';
+import { nextTurn } from './turns';
 import type { JobContext } from './types';
 
 const spec = { kind: 'scan', target: 't' };
@@ -29,6 +30,21 @@ describe('a pacer', () => {
     const pacer = new Pacer();
     expect([pacer.book(10, 0.25, 5000), pacer.book(10, 0.25, 5000)]).toEqual([30, 70]);
   });
+});
+
+it('counts a late timer as rest, up to a limit', () => {
+  const pacer = new Pacer();
+  expect([pacer.book(10, 0.25, 5010), pacer.book(10, 0.25, 5054), pacer.book(10, 0.25, 5200)]).toEqual([
+    30, 26, 30,
+  ]);
+});
+
+it('gives one turn in each pass of the event loop, in order', async () => {
+  const order: string[] = [];
+  const turns = ['a', 'b'].map((name) => nextTurn().then(() => order.push(name)));
+  setImmediate(() => order.push('request'));
+  await Promise.all(turns);
+  expect(order).toEqual(['a', 'request', 'b']);
 });
 
 describe('a job', () => {

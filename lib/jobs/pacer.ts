@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Shorter rests are saved up, because a timer cannot keep them. */
 const MIN_REST_MS = 2;
+/** This much of a late timer or a round trip counts as rest, or work would get well under its share. */
+const CREDIT_MS = 10;
 
 /** Keeps the use of one resource, such as a server's time, to a share. Those who share a pacer queue behind each other. */
 export class Pacer {
@@ -10,7 +12,8 @@ export class Pacer {
   /** Books work that has just ended, and gives the rest that is due. `share` is from 0 to 1; 1 never rests. */
   book(busyMs: number, share: number, now: number): number {
     if (share >= 1) return 0;
-    this.readyAt = Math.max(this.readyAt, now - busyMs) + busyMs / share;
+    const startedAt = now - busyMs;
+    this.readyAt = (startedAt - this.readyAt <= CREDIT_MS ? this.readyAt : startedAt) + busyMs / share;
     return Math.max(0, this.readyAt - now);
   }
 

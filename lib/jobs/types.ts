@@ -14,6 +14,8 @@ export interface JobStatus {
   startedAt: number;
   endedAt: number | null;
   error: string | null;
+  /** What a running job is waiting for. */
+  note: string | null;
 }
 
 /** What long work needs from whoever runs it. */
@@ -27,4 +29,5 @@ export interface JobContext {
   /** Adds to the work done. */
   advance(count: number): void;
   setTotal(total: number): void;
+  setNote(note: string | null): void;
 }

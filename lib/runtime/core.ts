@@ -11,6 +11,7 @@ import { History } from '@/lib/metrics/history/history';
 import { historySchema } from '@/lib/metrics/history/tables';
 import { Markers, markerSchema } from '@/lib/metrics/markers';
 import type { Store } from '@/lib/store/open';
+import { retentionNow } from '@/lib/support/clock';
 import { createLogger } from '@/lib/support/log';
 import { TargetRegistry, targetsSchema } from '@/lib/targets/registry';
 import { Timers } from './timers';
@@ -60,7 +61,7 @@ export function createCore(options: RuntimeOptions, store: Store) {
     markers.forget(name);
   });
   timers.every('Saving history', FLUSH_MS, () => history.flush());
-  timers.every('Clearing old history', SWEEP_MS, () => history.sweep(Date.now()));
+  timers.every('Clearing old history', SWEEP_MS, () => history.sweep(retentionNow()));
 
   return {
     options,

@@ -6,6 +6,7 @@ import { patternNamer } from '@/lib/keyspace/patterns/match';
 import { Sampler, TICK_MS, type SamplerEvents } from '@/lib/keyspace/sampler/sampler';
 import type { KeyspaceReport, PatternHistory, SampledKey, ScanState } from '@/lib/keyspace/types';
 import type { Schema } from '@/lib/store/migrate';
+import { retentionNow } from '@/lib/support/clock';
 import type { Core } from '../core';
 
 export const schemas: Schema[] = [growthSchema];
@@ -50,7 +51,7 @@ export function create({ collector, config, log, store, timers }: Core) {
   });
   if (config.sampling.every !== 'off')
     timers.every('Sampling keys', TICK_MS, () => sampler.tick(performance.now()));
-  timers.every('Clearing old pattern sizes', 3_600_000, () => growth.sweep(Date.now()));
+  timers.every('Clearing old pattern sizes', 3_600_000, () => growth.sweep(retentionNow()));
 
   const report = (name: string) => sampler.find(name)?.report ?? null;
   const scanJob = (name: string) => jobs.list('scan', name).at(-1);

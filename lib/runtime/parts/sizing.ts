@@ -1,6 +1,7 @@
 import { Forecaster } from '@/lib/advisor/sizing/forecaster';
 import { sizingSchema, Studies } from '@/lib/advisor/sizing/studies';
 import type { Schema } from '@/lib/store/migrate';
+import { retentionNow } from '@/lib/support/clock';
 import type { Core } from '../core';
 import type * as keyspacePart from './keyspace';
 
@@ -17,7 +18,7 @@ export function create(deps: Core & { keyspace: ReturnType<typeof keyspacePart.c
   });
   collector.on('removed', (name, reason) => reason === 'deleted' && studies.forget(name));
   timers.every('Saving the size forecast', 1000, () => studies.saveOne(Date.now()));
-  timers.every('Clearing old size forecasts', 3_600_000, () => studies.sweep(Date.now()));
+  timers.every('Clearing old size forecasts', 3_600_000, () => studies.sweep(retentionNow()));
 
   return {
     forecast: (name: string) => forecaster.forecast(collector.get(name)),
