@@ -60,7 +60,7 @@ export function createCore(options: RuntimeOptions, store: Store) {
     history.forget(name);
     markers.forget(name);
   });
-  timers.every('Saving history', FLUSH_MS, () => history.flush());
+  timers.every('Saving history', FLUSH_MS, () => history.flushGently());
   timers.every('Clearing old history', SWEEP_MS, () => history.sweep(retentionNow()));
 
   return {

@@ -4,9 +4,18 @@ export type Cell = number | null | [mean: number, min: number, max: number];
 // A row is a run of varints: one of these tags, or a whole number plus WHOLE. MessagePack took half as much again.
 const [NULL, RANGE, FLOAT, WHOLE] = [0, 1, 2, 3];
 const MAX_CELL_BYTES = 25;
+let scratch = Buffer.alloc(0);
+
+/** One row's cells, somewhere in `bytes`. */
+export interface Encoded {
+  bytes: Buffer;
+  start: number;
+  end: number;
+}
 
 export function encodeCells(cells: Cell[]): Buffer {
-  const bytes = Buffer.allocUnsafe(cells.length * MAX_CELL_BYTES);
+  if (scratch.length < cells.length * MAX_CELL_BYTES) scratch = Buffer.alloc(cells.length * MAX_CELL_BYTES);
+  const bytes = scratch;
   let at = 0;
   const write = (cell: Cell): void => {
     if (cell === null) bytes[at++] = NULL;
@@ -24,31 +33,33 @@ export function encodeCells(cells: Cell[]): Buffer {
     }
   };
   cells.forEach(write);
-  return bytes.subarray(0, at);
+  return Buffer.from(bytes.subarray(0, at));
 }
 
-/** With `wanted`, only the cells at those places are read, and the others are null. */
-export function decodeCells(bytes: Buffer, wanted?: boolean[]): Cell[] {
-  const cells: Cell[] = [];
-  let at = 0;
-  const readNumber = (): number => {
-    let byte = bytes[at++]!;
-    if (byte === FLOAT) return bytes.readFloatLE((at += 4) - 4);
-    let value = byte & 127;
-    for (let scale = 128; byte >= 128; scale *= 128) value += ((byte = bytes[at++]!) & 127) * scale;
-    return value - WHOLE;
-  };
-  while (at < bytes.length && cells.length < (wanted?.length ?? Infinity)) {
-    const tag = bytes[at]!;
+/**
+ * Writes the mean, lowest and highest of each wanted cell to `into`, three numbers a place; the mean of a null is NaN.
+ * A chart reads thousands of rows, so nothing is allocated.
+ */
+export function decodeCells({ bytes, start, end }: Encoded, wanted: Uint8Array, into: Float64Array): void {
+  let at = start;
+  for (let place = 0; place < wanted.length; place++) {
+    const tag = at < end ? bytes[at]! : NULL;
+    const first = 3 * place;
     if (tag <= RANGE) at++;
-    if (tag === NULL) cells.push(null);
-    else if (wanted && !wanted[cells.length]) {
-      for (let left = tag === RANGE ? 3 : 1; left > 0; left--) {
-        if (bytes[at] === FLOAT) at += 5;
-        else while (bytes[at++]! >= 128);
+    if (tag === NULL) {
+      into[first] = NaN;
+      continue;
+    }
+    for (let i = first, last = tag === RANGE ? first + 2 : first; i <= last; i++) {
+      let byte = bytes[at++]!;
+      if (byte === FLOAT) into[i] = bytes.readFloatLE((at += 4) - 4);
+      else if (wanted[place] === 0) while (byte >= 128) byte = bytes[at++]!;
+      else {
+        let value = byte & 127;
+        for (let scale = 128; byte >= 128; scale *= 128) value += ((byte = bytes[at++]!) & 127) * scale;
+        into[i] = value - WHOLE;
       }
-      cells.push(null);
-    } else cells.push(tag === RANGE ? [readNumber(), readNumber(), readNumber()] : readNumber());
+    }
+    if (tag !== RANGE) into[first + 1] = into[first + 2] = into[first]!;
   }
-  return cells;
 }

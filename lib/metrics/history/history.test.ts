@@ -46,11 +46,21 @@ test('any row is decoded as it was encoded', () => {
   );
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.constant(null), number, fc.tuple(number, number, number))), (cells) => {
-      expect(decodeCells(encodeCells(cells))).toEqual(cells);
-      const wanted = cells.map((_, i) => i % 3 === 2);
-      expect(decodeCells(encodeCells(cells), wanted)).toEqual(
-        cells.map((cell, i) => (wanted[i] ? cell : null)),
-      );
+      // Between two other rows, and read with a catalogue that has since gained a metric.
+      const own = encodeCells(cells);
+      const row = { bytes: Buffer.concat([own, own, own]), start: own.length, end: 2 * own.length };
+      for (const every of [1, 3]) {
+        const wanted = Uint8Array.from([...cells, null], (_, i) => Number(i % every === every - 1));
+        const into = new Float64Array(3 * wanted.length);
+        decodeCells(row, wanted, into);
+        for (const [i, cell] of [...cells, null].entries()) {
+          if (cell === null) expect(into[3 * i]).toBeNaN();
+          else if (wanted[i])
+            expect([...into.subarray(3 * i, 3 * i + 3)]).toEqual(
+              Array.isArray(cell) ? cell : [cell, cell, cell],
+            );
+        }
+      }
     }),
   );
 });

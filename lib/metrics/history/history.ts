@@ -1,6 +1,9 @@
+import { setImmediate as nextPass } from 'node:timers/promises';
 import type { Db } from '@/lib/store/migrate';
-import type { Values } from '@/lib/metrics/catalogue';
+import { METRICS, type Values } from '@/lib/metrics/catalogue';
 import type { Series, SeriesQuery, TargetState } from '@/lib/metrics/types';
+import { encodeCells } from './codec';
+import { Merger } from './merger';
 import { toPoint } from './point';
 import { querySeries } from './query';
 import { rollUp } from './roll-up';
@@ -12,6 +15,8 @@ const MAX_WAITING = 50_000;
 /** A slow poll stands for all the time since the one before. After a longer silence, that time is a gap. */
 const MAX_DELAY_MS = 15_000;
 const SWEPT_ROWS = 2000;
+/** What one commit holds, so that neither a full disk nor the backlog after it holds up the polls. */
+const SAMPLES_PER_COMMIT = 100;
 
 interface Sample extends Row {
   target: string;
@@ -21,6 +26,7 @@ interface Sample extends Row {
 /** Every poll's values, rolled up as they age. */
 export class History {
   private readonly tables: Tables;
+  private readonly merger: Merger;
   private waiting: Sample[] = [];
   /** By target and node: the series, and the minute in which it was last rolled up. */
   private readonly known = new Map<string, Map<string, { id: number; minute: number }>>();
@@ -32,6 +38,7 @@ export class History {
     private readonly pollMs: number,
   ) {
     this.tables = openTables(db);
+    this.merger = new Merger(METRICS, this.tables.slots);
   }
 
   /** Kept in memory until the next `flush`, because one commit for many samples is far cheaper than one each. */
@@ -40,13 +47,10 @@ export class History {
     const elapsedMs = t - (this.polledAt.get(name) ?? t);
     const coveredMs = elapsedMs > 0 && elapsedMs <= pollMs + MAX_DELAY_MS ? elapsedMs : pollMs;
     this.polledAt.set(name, t);
-    const add = (node: string, values: Values, isPartial: boolean) =>
-      this.waiting.push({
-        target: name,
-        node,
-        t,
-        point: toPoint(values, coveredMs, isPartial, this.tables.slots),
-      });
+    const add = (node: string, values: Values, isPartial: boolean) => {
+      const bytes = encodeCells(toPoint(values, coveredMs, isPartial, this.tables.slots));
+      this.waiting.push({ target: name, node, t, bytes, start: 0, end: bytes.length });
+    };
     add('', current, partial);
     if (topology !== 'standalone') for (const node of nodes) add(node.address, node.current, false);
     if (this.waiting.length > MAX_WAITING) this.waiting.splice(0, MAX_WAITING / 10);
@@ -54,14 +58,14 @@ export class History {
 
   /** Throws if the disk refuses; the samples then wait for the next try. */
   flush(): void {
-    if (this.waiting.length === 0) return;
-    try {
-      this.db.transaction(() => this.waiting.forEach((sample) => this.write(sample)))();
-      this.waiting = [];
-    } catch (error) {
-      // The rollback may have undone a new series.
-      this.known.clear();
-      throw error;
+    while (this.waiting.length > 0) this.commit();
+  }
+
+  /** The same, with other work let in between the commits. */
+  async flushGently(): Promise<void> {
+    for (let left = this.waiting.length; left > 0 && this.waiting.length > 0; left -= SAMPLES_PER_COMMIT) {
+      this.commit();
+      await nextPass();
     }
   }
 
@@ -97,6 +101,18 @@ export class History {
     this.sweepQueue.pop();
   }
 
+  private commit(): void {
+    const samples = this.waiting.slice(0, SAMPLES_PER_COMMIT);
+    try {
+      this.db.transaction(() => samples.forEach((sample) => this.write(sample)))();
+      this.waiting.splice(0, samples.length);
+    } catch (error) {
+      // The rollback may have undone a new series.
+      for (const { target } of samples) this.known.delete(target);
+      throw error;
+    }
+  }
+
   private write(sample: Sample): void {
     const { target, node, t } = sample;
     let nodes = this.known.get(target);
@@ -109,10 +125,10 @@ export class History {
       };
       nodes.set(node, series);
     }
-    this.tables.put(series.id, TIERS[0].id, sample);
+    this.tables.put(series.id, TIERS[0].id, t, sample.bytes);
     // Series take turns through the minute, or a fleet's rollups would all fall into one flush.
     const minute = floorTo(t - (series.id % 50) * 1000, 60_000);
-    if (minute !== series.minute) rollUp(this.tables, series.id, t);
+    if (minute !== series.minute) rollUp(this.tables, this.merger, series.id, t);
     series.minute = minute;
   }
 }

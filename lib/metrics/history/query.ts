@@ -1,6 +1,7 @@
 import { METRICS } from '@/lib/metrics/catalogue';
 import type { Columns, Series, SeriesQuery } from '@/lib/metrics/types';
-import { mergePoints, placesOf, readCell } from './point';
+import { Merger } from './merger';
+import { readCell, type Point } from './point';
 import type { Row, Tables } from './tables';
 import { floorTo, TIERS, type Tier } from './tiers';
 
@@ -27,22 +28,15 @@ function pickTier(tables: Tables, series: number, { from, to, points = DEFAULT_P
 }
 
 /** Rows of the tier, then of each finer one for the time that has not been rolled up yet. */
-function readRows(
-  tables: Tables,
-  series: number,
-  tier: Tier,
-  from: number,
-  to: number,
-  wanted: boolean[],
-): Row[] {
+function readRows(tables: Tables, series: number, tier: Tier, from: number, to: number): Row[] {
   let start = tier.stepMs ? floorTo(from, tier.stepMs) : from;
-  return TIERS.filter(({ id }) => id <= tier.id)
-    .reverse()
-    .flatMap(({ id, stepMs }) => {
-      const rows = tables.read(series, id, start, to + 1, wanted);
-      start = Math.max(start, (rows.at(-1)?.t ?? -Infinity) + stepMs);
-      return rows;
-    });
+  let rows: Row[] = [];
+  for (const { id, stepMs } of TIERS.filter(({ id }) => id <= tier.id).reverse()) {
+    const read = tables.read(series, id, start, to + 1);
+    start = Math.max(start, (read.at(-1)?.t ?? -Infinity) + stepMs);
+    rows = rows.concat(read);
+  }
+  return rows;
 }
 
 /** 0 keeps raw samples as they are. Round steps keep the points in place from one refresh to the next. */
@@ -60,15 +54,15 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
   const series = tables.findSeries(query.target, query.node ?? '') ?? -1;
 
   const tier = pickTier(tables, series, query);
-  const rows = [
-    ...readRows(tables, series, tier, from, to, placesOf(metrics, tables.slots)),
-    ...unsaved.filter(({ t }) => t >= from && t <= to),
-  ];
+  const rows = readRows(tables, series, tier, from, to).concat(
+    unsaved.filter(({ t }) => t >= from && t <= to),
+  );
   const stepMs = pickStep(rows, tier, points);
   result.stepMs = Math.max(stepMs, pollMs);
 
-  const shown: (Row['point'] | null)[] = [];
-  const push = (t: number, point: Row['point'] | null) => {
+  const merger = new Merger(metrics, tables.slots);
+  const shown: (Point | null)[] = [];
+  const push = (t: number, point: Point | null) => {
     result.t.push(t);
     shown.push(point);
   };
@@ -77,12 +71,13 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
   for (let first = 0, end = 1; first < rows.length; first = end++) {
     const t = bucketOf(rows[first]!);
     while (end < rows.length && bucketOf(rows[end]!) === t) end++;
-    const group = rows.slice(first, end).map(({ point }) => point);
     const previous = result.t.at(-1) ?? Infinity;
-    // A raw sample knows the time that it covers, which may not be today's poll interval.
-    const expectedMs = Math.max(stepMs, tier.stepMs === 0 ? group[0]![0] : pollMs);
-    if (t - previous > (expectedMs === stepMs ? 1.5 : 2.5) * expectedMs) push(previous + expectedMs, null);
-    push(Math.max(t, from), group.length === 1 ? group[0]! : mergePoints(group, tables.slots, metrics));
+    if (t - previous > 1.5 * stepMs) {
+      // A raw sample knows the time that it covers, which may not be today's poll interval.
+      const expectedMs = Math.max(stepMs, tier.stepMs === 0 ? merger.merge([rows[first]!])[0] : pollMs);
+      if (expectedMs === stepMs || t - previous > 2.5 * expectedMs) push(previous + expectedMs, null);
+    }
+    push(Math.max(t, from), merger.merge(rows.slice(first, end)));
   }
   const columns = (which: 0 | 1 | 2): Columns =>
     Object.fromEntries(

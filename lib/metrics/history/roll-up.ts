@@ -1,4 +1,5 @@
-import { mergePoints } from './point';
+import { encodeCells } from './codec';
+import type { Merger } from './merger';
 import type { Tables } from './tables';
 import { floorTo, TIERS } from './tiers';
 
@@ -6,7 +7,7 @@ import { floorTo, TIERS } from './tiers';
  * Rolls every finished bucket of a series into the next tier, and drops what is past its retention. It works
  * from what is stored, so after a crash it simply goes on.
  */
-export function rollUp(tables: Tables, series: number, now: number): void {
+export function rollUp(tables: Tables, merger: Merger, series: number, now: number): void {
   for (const [i, tier] of TIERS.entries()) {
     const source = TIERS[i - 1];
     if (!source) continue;
@@ -16,9 +17,9 @@ export function rollUp(tables: Tables, series: number, now: number): void {
     let next = tables.firstFrom(series, source.id, last === null ? 0 : last + tier.stepMs);
     while (next !== null && next < end) {
       const t = floorTo(next, tier.stepMs);
-      const points = tables.read(series, source.id, t, t + tier.stepMs).map(({ point }) => point);
-      tables.put(series, tier.id, { t, point: mergePoints(points, tables.slots) });
-      rowsRead += points.length;
+      const rows = tables.read(series, source.id, t, t + tier.stepMs);
+      tables.put(series, tier.id, t, encodeCells(merger.merge(rows)));
+      rowsRead += rows.length;
       rowsWritten++;
       next = tables.firstFrom(series, source.id, t + tier.stepMs);
     }

@@ -1,7 +1,7 @@
 import type { Db, Schema } from '@/lib/store/migrate';
 import { METRICS } from '@/lib/metrics/catalogue';
-import { decodeCells, encodeCells } from './codec';
-import { scaleFor, type Point, type Slot, type Slots } from './point';
+import type { Encoded } from './codec';
+import { scaleFor, type Slot, type Slots } from './point';
 
 export const historySchema: Schema = {
   domain: 'history',
@@ -15,9 +15,8 @@ export const historySchema: Schema = {
   ],
 };
 
-export interface Row {
+export interface Row extends Encoded {
   t: number;
-  point: Point;
 }
 
 function assignSlots(db: Db): Slots {
@@ -38,8 +37,12 @@ export function openTables(db: Db) {
   const create = db.prepare('INSERT INTO series (target, node) VALUES (?, ?)');
   const put = db.prepare('INSERT OR REPLACE INTO points VALUES (?, ?, ?, ?)');
   const inTier = 'FROM points WHERE series = ? AND tier = ?';
+  // One buffer for all rows: making one for each took longer than everything else in a query.
   const range = db
-    .prepare<number[], [number, Buffer]>(`SELECT t, data ${inTier} AND t >= ? AND t < ? ORDER BY t`)
+    .prepare<number[], [times: string, lengths: string, bytes: Buffer]>(
+      `SELECT json_group_array(t), json_group_array(length(data)), CAST(group_concat(data, '') AS BLOB)
+       FROM (SELECT t, data ${inTier} AND t >= ? AND t < ? ORDER BY t)`,
+    )
     .raw();
   const count = db
     .prepare<number[], number>(`SELECT count(*) FROM (SELECT 1 ${inTier} AND t >= ? AND t < ? LIMIT ?)`)
@@ -62,12 +65,19 @@ export function openTables(db: Db) {
       db
         .prepare('DELETE FROM series WHERE id = :id AND NOT EXISTS (SELECT 1 FROM points WHERE series = :id)')
         .run({ id }),
-    put: (series: number, tier: number, { t, point }: Row) => put.run(series, tier, t, encodeCells(point)),
+    put: (series: number, tier: number, t: number, bytes: Buffer) => put.run(series, tier, t, bytes),
     /** `to` is exclusive. */
-    read: (series: number, tier: number, from: number, to: number, wanted?: boolean[]): Row[] =>
-      range
-        .all(series, tier, from, to)
-        .map(([t, data]) => ({ t, point: decodeCells(data, wanted) as Point })),
+    read(series: number, tier: number, from: number, to: number): Row[] {
+      const [times, lengthList, bytes] = range.get(series, tier, from, to)!;
+      const lengths: number[] = JSON.parse(lengthList);
+      let end = 0;
+      return (JSON.parse(times) as number[]).map((t, i) => ({
+        t,
+        bytes,
+        start: end,
+        end: (end += lengths[i]!),
+      }));
+    },
     count: (series: number, tier: number, from: number, to: number, limit: number) =>
       count.get(series, tier, from, to, limit) ?? 0,
     lastBefore: (series: number, tier: number, before: number) => last.get(series, tier, before) ?? null,
