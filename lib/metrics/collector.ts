@@ -9,6 +9,8 @@ const GOLDEN_RATIO = 0.6180339887;
 /** Polls that share a tick share one wake-up of the process, which costs more than a poll does. */
 const TICK_MS = 250;
 const FIRST_POLLS_PER_TICK = 100;
+/** Replies come back together, and a request would wait for all of them. */
+const POLLS_PER_PASS = 8;
 
 interface Events {
   /** After every poll, answered or not. */
@@ -37,6 +39,8 @@ export class Collector {
     added: [],
     removed: [],
   };
+  /** Due, and waiting for their pass of the event loop. */
+  private readonly queue: { entry: Entry; dueAt: number }[] = [];
   private timer: NodeJS.Timeout | undefined;
   private wakeAt = Infinity;
   private added = 0;
@@ -98,6 +102,7 @@ export class Collector {
     const now = performance.now() + 2;
     let next = Infinity;
     let firstPolls = 0;
+    const wasIdle = this.queue.length === 0;
     for (const entry of this.entries.values()) {
       if (entry.dueAt <= now) {
         const isFirst = entry.dueAt === 0;
@@ -105,7 +110,8 @@ export class Collector {
           next = Math.min(next, now + TICK_MS);
           continue;
         }
-        if (!entry.isPolling) void this.poll(entry, !isFirst && now - entry.dueAt > this.pollMs / 2);
+        if (!entry.isPolling) this.queue.push({ entry, dueAt: isFirst ? Infinity : entry.dueAt });
+        entry.isPolling = true;
         // A rate over a sliver of time is mostly noise, so the next poll is never closer than half a second.
         const earliest = now + Math.min(500, this.pollMs / 2);
         entry.dueAt = entry.phaseMs + Math.ceil((earliest - entry.phaseMs) / this.pollMs) * this.pollMs;
@@ -113,12 +119,20 @@ export class Collector {
       next = Math.min(next, entry.dueAt);
     }
     this.wake(next);
+    if (wasIdle) this.startSome();
+  }
+
+  private startSome(): void {
+    for (const { entry, dueAt } of this.queue.splice(0, POLLS_PER_PASS)) {
+      if (this.entries.get(entry.target.name) === entry)
+        void this.poll(entry, performance.now() - dueAt > this.pollMs / 2);
+    }
+    if (this.queue.length > 0) setImmediate(() => this.startSome());
   }
 
   private async poll(entry: Entry, isLate: boolean): Promise<void> {
     const { target } = entry;
     const previous = target.state.status;
-    entry.isPolling = true;
     this.stats.polls++;
     if (isLate) this.stats.latePolls++;
     try {

@@ -1,3 +1,4 @@
+import { nextTurn } from '@/lib/jobs/turns';
 import type { Slice } from '@/lib/keyspace/types';
 import { NOT_GROWING_SECONDS } from '@/lib/metrics/growth';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
@@ -28,6 +29,7 @@ export class Forecaster {
     if (settingsObstacle(first.reply.info) ?? nodeObstacle(link))
       return this.studies.forget(target.name, link.address);
     const observation = await addDetails(observe([first, ...others]), link);
+    await nextTurn();
     if (isWatched()) this.studies.update(target.name, link.address, (study) => learn(study, observation));
   }
 

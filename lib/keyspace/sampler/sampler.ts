@@ -12,6 +12,8 @@ export const TICK_MS = 100;
 const AUTO_EVERY_MS = 15_000;
 const RECHECK_MS = 5000;
 const THOROUGH_EVERY_MS = 900_000;
+/** After a sample that lacked a node, or that a failover spoilt. */
+const RETRY_PARTIAL_MS = 60_000;
 const MAX_AT_ONCE = 8;
 /** Of one of our cores, over all targets: together under a fifth. */
 const OWN_SHARE = { samples: 0.09, walks: 0.04 };
@@ -83,8 +85,10 @@ export class Sampler {
       const size = isThorough ? backgroundSize(this.targets.size) : sampler.affordableSize(now);
       if (every === 'auto') sampler.dueAt = now + (size ? AUTO_EVERY_MS : RECHECK_MS);
       else sampler.dueAt = (now - sampler.dueAt < every ? sampler.dueAt : now) + every;
-      if (size)
-        void this.inBackground(sampler, Math.min(size, backgroundSize(this.targets.size)), isThorough);
+      if (!size) continue;
+      void this.inBackground(sampler, Math.min(size, backgroundSize(this.targets.size)), isThorough);
+      // Its cost is known only at its end, so starting several would spend the share in bursts.
+      if (every === 'auto') return;
     }
   }
 
@@ -120,7 +124,8 @@ export class Sampler {
       const sample = await job.wait();
       const startedAt = performance.now();
       sampler.error = null;
-      if (isThorough) sampler.thoroughAt = startedAt;
+      if (isThorough)
+        sampler.thoroughAt = startedAt - (sample.report.partial ? THOROUGH_EVERY_MS - RETRY_PARTIAL_MS : 0);
       if (isThorough || !sampler.isRougher(sample.report)) {
         sampler.setReport(sample.report);
         this.events.sample(sampler.target.name, sample);
