@@ -1,68 +1,59 @@
-// A fleet with sampling on, 50 viewers and a full scan: are polls on time, and is the API quick?
+// A fleet with sampling on, 50 viewers, rollups, retention and a full scan: are polls on time, and is the API quick?
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApp, type App } from '@/lib/testing/app';
 import { startServer, type TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
+import { recordTab, replayTab, type Tab } from './fleet/viewers';
 import { args, cpuMs, percentile, report, residentMb, timeMs } from './harness';
+import { withHistory } from './past';
 
 const SERVERS = 200;
 const VIEWERS = 50;
 // More than a minute, so that every series is rolled up.
 const SECONDS = Number(args[0] ?? 65);
+const FROZEN_SECONDS = Math.min(20, SECONDS);
 const FILL = "for i = ARGV[1], ARGV[2] do redis.call('SET', 'user:' .. i .. ':cart', i, 'EX', 9999) end";
+const [HOUR, DAY] = [3_600_000, 86_400_000];
 
-/** What an open tab asks for at each refresh: a fifth show the overview, the others one target. */
-function refreshOf(viewer: number, targets: number): string[] {
-  const target = `/targets/t${(viewer * 7) % targets}`;
-  const page =
-    viewer % 5 === 0
-      ? ['/targets?brief=true', '/alerts']
-      : [target, `${target}/series?metrics=${CHARTED}`, '/alerts'];
-  return [...page, '/status'];
+interface Fleet {
+  app: App;
+  targets: number;
+  pollMs: number;
+  overview: Tab;
+  targetPage: Tab;
 }
-const CHARTED =
-  'used_memory,memory_limit,memory_percent,evictions_per_sec,expirations_per_sec,hit_percent,ops_per_sec,connected_clients';
 
-async function measure(
-  label: string,
-  app: App,
-  targets: number,
-  pollMs: number,
-  seconds: number,
-  frozen = 0,
-): Promise<void> {
+/** A fifth of the viewers have the overview open, and the others each a target of their own. */
+const viewedBy = (viewer: number) => (viewer % 5 === 0 ? null : `t${viewer * 3}`);
+
+async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0): Promise<void> {
+  const { app, targets, pollMs } = fleet;
   const stats = async (): Promise<{ polls: number; latePolls: number }> =>
     (await app.api('GET', '/status')).body;
   const [before, cpuBefore, start] = [await stats(), cpuMs(app.pid), Date.now()];
   const end = start + seconds * 1000;
-  const times: number[] = [];
-  const view = async (viewer: number) => {
-    for (
-      await sleep((viewer * 5000) / VIEWERS);
-      Date.now() < end - 1000;
-      await sleep(Math.min(5000, end - Date.now()))
-    ) {
-      for (const path of refreshOf(viewer, targets)) {
-        times.push(
-          await timeMs(async () => {
-            if ((await app.api('GET', path)).status !== 200) throw new Error(`GET ${path} failed.`);
-          }),
-        );
-      }
+  let peakMb = 0;
+  const watch = async () => {
+    for (; Date.now() < end; await sleep(2000)) {
+      peakMb = Math.max(peakMb, residentMb(app.pid));
+      // A million keys. It starts again whenever it has ended.
+      const scan = await app.api('POST', '/targets/t1/keyspace/scan');
+      if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
     }
   };
-  let peakMb = 0;
-  const watchMemory = async () => {
-    for (; Date.now() < end; await sleep(2000)) peakMb = Math.max(peakMb, residentMb(app.pid));
-  };
-  await Promise.all([watchMemory(), ...Array.from({ length: VIEWERS }, (_, viewer) => view(viewer))]);
+  const viewers = Array.from({ length: VIEWERS }, (_, viewer) => {
+    const target = viewedBy(viewer);
+    return replayTab(app, target ? fleet.targetPage : fleet.overview, target, viewer / VIEWERS, end);
+  });
+  const times = (await Promise.all([Promise.all(viewers), watch()]))[0].flat();
 
   const [after, elapsedMs] = [await stats(), Date.now() - start];
   const [polls, late] = [after.polls - before.polls, after.latePolls - before.latePolls];
   const due = (targets - frozen) * Math.floor(elapsedMs / pollMs);
   report(`${label}: polls on time`, (100 * (polls - late)) / Math.max(polls, due), '%', { atLeast: 99.9 });
   report(`${label}: peak memory`, peakMb, 'MB', { atMost: 500 });
-  report(`${label}: API p99 of ${times.length} calls`, percentile(times, 0.99), 'ms', { atMost: 100 });
+  report(`${label}: API median of ${times.length} calls`, percentile(times, 0.5), 'ms');
+  report(`${label}: API p99`, percentile(times, 0.99), 'ms', { atMost: 100 });
   report(`${label}: CPU`, (100 * (cpuMs(app.pid) - cpuBefore)) / elapsedMs, '% of a core');
 }
 
@@ -81,21 +72,27 @@ for (const [count, pollMs] of [
     name: `t${i}`,
     url: servers[i % SERVERS]!.url,
   }));
-  const app = await startApp({ config: { poll: { every: `${pollMs}ms` }, targets } });
+  // Every target has the hour that its charts show, and samples that are now past their retention.
+  const dataDir = withHistory(
+    targets.map(({ name }) => name),
+    [
+      { agoMs: DAY + HOUR, forMs: 600_000, pollMs },
+      { agoMs: HOUR, forMs: HOUR, pollMs },
+    ],
+  );
+  const app = await startApp({ dataDir, config: { poll: { every: `${pollMs}ms` }, targets } });
   await until('every target', async () =>
     (await app.api('GET', '/targets?brief=true')).body.targets.every(
       ({ status }: { status: string }) => status === 'up',
     ),
   );
-  // Next.js loads a route at its first call.
-  for (const path of [...refreshOf(0, count), ...refreshOf(1, count)]) await app.api('GET', path);
-  const scan = await app.api('POST', '/targets/t1/keyspace/scan');
-  if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
-  await measure(label, app, count, pollMs, SECONDS);
+  const [overview, targetPage] = await Promise.all([recordTab(app, null), recordTab(app, 't0')]);
+  const fleet = { app, targets: count, pollMs, overview, targetPage };
+  await measure(label, fleet, SECONDS);
 
   const frozen = servers.filter((_, i) => i % 10 === 9);
   for (const { pid } of frozen) process.kill(pid, 'SIGSTOP');
-  await measure(`${label}, a tenth frozen`, app, count, pollMs, 20, count / 10);
+  await measure(`${label}, a tenth frozen`, fleet, FROZEN_SECONDS, count / 10);
   report(`${label}: stop on SIGTERM`, await timeMs(() => app.stop()), 'ms', { atMost: 2000 });
   for (const { pid } of frozen) process.kill(pid, 'SIGCONT');
 }

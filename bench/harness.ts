@@ -1,5 +1,4 @@
 // A benchmark is a script, `bench/NAME.bench.ts`, that prints its figures with `report`.
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { formatNumber } from '@/lib/support/format';
 
@@ -43,5 +42,5 @@ export function cpuMs(pid: number): number {
 }
 
 export function residentMb(pid: number): number {
-  return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;
+  return Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

@@ -1,0 +1,53 @@
+// Data directories with a past.
+import { METRICS, unknownValues } from '@/lib/metrics/catalogue';
+import { History } from '@/lib/metrics/history/history';
+import type { TargetState } from '@/lib/metrics/types';
+import { SCHEMAS } from '@/lib/runtime/runtime';
+import { openStore } from '@/lib/store/open';
+import type { Unit } from '@/lib/support/format';
+import { tempDir } from '@/lib/testing/temp-dir';
+
+// A large, busy server: every value but these differs at every poll, which is the costly case.
+const STEADY =
+  /^(up|nodes_down|memory_limit|connected_replicas|unevictable_percent)$|^(oom|rejected)_|_(failed|down)$/;
+const TYPICAL: Record<Unit, number> = {
+  bytes: 8e9,
+  bytes_per_sec: 5e7,
+  count: 2e6,
+  per_sec: 30_000,
+  percent: 70,
+  ratio: 1.2,
+  ms: 1,
+  seconds: 1e5,
+  flag: 0,
+};
+const LEVELS = METRICS.map(({ name, unit }) => [name, STEADY.test(name) ? 0 : TYPICAL[unit]] as const);
+
+export interface Stretch {
+  agoMs: number;
+  forMs: number;
+  pollMs: number;
+}
+
+/** A new data directory in which each target was polled through these stretches, the oldest first. */
+export function withHistory(names: string[], stretches: Stretch[], now = Date.now()): string {
+  const dir = tempDir();
+  const store = openStore(dir, SCHEMAS);
+  store.db.pragma('synchronous = OFF');
+  const history = new History(store.db, 1000);
+  const flush = store.db.transaction(() => history.flush());
+  let count = 0;
+  for (const { agoMs, forMs, pollMs } of stretches) {
+    for (let at = now - agoMs; at < now - agoMs + forMs; at += pollMs) {
+      const current = unknownValues();
+      for (const [metric, level] of LEVELS) current[metric] = level * (0.7 + 0.6 * Math.random());
+      for (const name of names) {
+        history.record({ name, at, current, pollMs, topology: 'standalone', partial: false } as TargetState);
+        if (++count % 10_000 === 0) flush();
+      }
+    }
+  }
+  flush();
+  store.close();
+  return dir;
+}
