@@ -2,16 +2,15 @@
 
 import { BellOff, CircleHelp, TrendingDown } from 'lucide-react';
 import Link from 'next/link';
-import { useState } from 'react';
 import { Badge } from '@/components/ui/badge';
-import { Button } from '@/components/ui/button';
 import { Disclosure } from '@/components/ui/disclosure';
 import { targetPage, withQuery } from '@/components/ui/paths';
 import { useSession } from '@/components/ui/session';
+import { useShowMore } from '@/components/ui/show-more';
 import { Ago, Time } from '@/components/ui/time';
 import { chartPath } from '@/lib/alerts/chart-link';
 import type { AlertView } from '@/lib/alerts/types';
-import { formatDuration, formatNumber } from '@/lib/support/format';
+import { formatDuration } from '@/lib/support/format';
 import { AlertActions } from './alert-actions';
 import { AlertBadge } from './alert-badge';
 
@@ -105,22 +104,15 @@ const PAGE_SIZE = 50;
 
 /** Put it in a `Card` with `flush`. */
 export function AlertList({ alerts, ...options }: RowOptions & { alerts: AlertView[] }) {
-  const [limit, setLimit] = useState(PAGE_SIZE);
+  const [shown, showMore] = useShowMore(alerts, PAGE_SIZE);
   return (
     <>
       <ul className="divide-y">
-        {alerts.slice(0, limit).map((alert) => (
+        {shown.map((alert) => (
           <AlertRow key={alert.id ?? `${alert.rule}\n${alert.target}`} alert={alert} {...options} />
         ))}
       </ul>
-      {alerts.length > limit && (
-        <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
-          {limit} of {formatNumber(alerts.length)}
-          <Button size="sm" onClick={() => setLimit(limit + PAGE_SIZE)}>
-            Show more
-          </Button>
-        </div>
-      )}
+      {showMore}
     </>
   );
 }

@@ -1,26 +1,21 @@
 'use client';
 
 import { Hourglass, RotateCw, Send } from 'lucide-react';
-import { parseAsString, useQueryStates } from 'nuqs';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Select } from '@/components/ui/field';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { ErrorNotice } from '@/components/ui/notice';
-import { withQuery } from '@/components/ui/paths';
 import { useSession } from '@/components/ui/session';
 import { Time } from '@/components/ui/time';
 import { useAction } from '@/components/ui/use-action';
-import { useApi } from '@/components/ui/use-api';
+import { useLog } from '@/components/ui/use-log';
 import type { Delivery } from '@/lib/notify/types';
 import { plural } from '@/lib/support/format';
 import { listNames } from './list-names';
 import { NameSelect } from './name-select';
-import { Pager, usePages } from './pager';
 import { DELIVERIES_API, itemApi, REFRESH_MS, refreshAlerting } from './use-alerts';
-
-const FILTERS = { receiver: parseAsString.withDefault(''), state: parseAsString.withDefault('') };
 
 function StateBadge({ state, attempts, type }: Delivery) {
   // Teams answers before it has posted anything.
@@ -67,21 +62,10 @@ function DeliveryRow({ delivery }: { delivery: Delivery }) {
 }
 
 export function DeliveryList() {
-  const [filters, setFilters] = useQueryStates(FILTERS);
-  const pages = usePages();
-  const query = useApi<{ deliveries: Delivery[]; next: number | null }>(
-    withQuery(DELIVERIES_API, { ...filters, before: pages.before }),
-    { refreshMs: REFRESH_MS },
-  );
-  const filter = (change: Partial<typeof filters>) => {
-    pages.reset();
-    void setFilters(change);
-  };
+  const log = useLog<{ deliveries: Delivery[] }>(DELIVERIES_API, ['receiver', 'state'], REFRESH_MS);
+  const state = log.filter('state');
   const none = (
-    <Empty
-      icon={Send}
-      title={filters.receiver || filters.state ? 'No message matches' : 'Nothing has been sent yet'}
-    >
+    <Empty icon={Send} title={log.isFiltered ? 'No message matches' : 'Nothing has been sent yet'}>
       Each message to a receiver is listed here for 30 days.
     </Empty>
   );
@@ -98,13 +82,12 @@ export function DeliveryList() {
             kind="receivers"
             any="All receivers"
             className="w-40"
-            value={filters.receiver}
-            onChange={(receiver) => filter({ receiver })}
+            {...log.filter('receiver')}
           />
           <Select
             aria-label="State"
-            value={filters.state}
-            onChange={(event) => filter({ state: event.target.value })}
+            value={state.value}
+            onChange={(event) => state.onChange(event.target.value)}
           >
             <option value="">Any state</option>
             <option value="pending">Waiting</option>
@@ -115,15 +98,19 @@ export function DeliveryList() {
       }
     >
       <div className="border-t">
-        <Loaded query={query} what="deliveries" empty={({ deliveries }) => deliveries.length === 0 && none}>
-          {({ deliveries, next }) => (
+        <Loaded
+          query={log.query}
+          what="deliveries"
+          empty={({ deliveries }) => deliveries.length === 0 && none}
+        >
+          {({ deliveries }) => (
             <>
               <ul className="divide-y">
                 {deliveries.map((delivery) => (
                   <DeliveryRow key={delivery.id} delivery={delivery} />
                 ))}
               </ul>
-              <Pager pages={pages} next={next} />
+              {log.pager}
             </>
           )}
         </Loaded>

@@ -1,18 +1,15 @@
 'use client';
 
 import { ScrollText } from 'lucide-react';
-import { parseAsString, useQueryState } from 'nuqs';
 import { NameSelect } from '@/components/alerts/name-select';
-import { Pager, usePages } from '@/components/alerts/pager';
 import { Badge } from '@/components/ui/badge';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { PageHeader } from '@/components/ui/page-header';
-import { withQuery } from '@/components/ui/paths';
 import { useSession } from '@/components/ui/session';
 import { Table, type Column } from '@/components/ui/table';
 import { Time } from '@/components/ui/time';
-import { useApi } from '@/components/ui/use-api';
+import { useLog } from '@/components/ui/use-log';
 import type { AuditEntry } from '@/lib/auth/types';
 
 const COLUMNS: Column<AuditEntry>[] = [
@@ -38,12 +35,8 @@ const COLUMNS: Column<AuditEntry>[] = [
 
 export function AuditLog() {
   const { isAdmin } = useSession();
-  const [target, setTarget] = useQueryState('target', parseAsString.withDefault(''));
-  const pages = usePages();
-  const query = useApi<{ entries: AuditEntry[]; next: number | null }>(
-    withQuery('/api/v1/audit', { target, before: pages.before }),
-    { refreshMs: isAdmin ? 5000 : 0 },
-  );
+  const log = useLog<{ entries: AuditEntry[] }>('/api/v1/audit', ['target'], isAdmin ? 5000 : 0);
+  const target = log.filter('target').value;
   const none = (
     <Empty icon={ScrollText} title={target ? `Nothing was changed on ${target}` : 'Nothing was changed yet'}>
       Deleted keys, TTLs, trims, and changes to targets, rules and users appear here.
@@ -62,21 +55,17 @@ export function AuditLog() {
               kind="targets"
               any="All targets"
               className="w-44"
-              value={target}
-              onChange={(name) => {
-                pages.reset();
-                void setTarget(name);
-              }}
+              {...log.filter('target')}
             />
           )
         }
       />
       <Card flush>
-        <Loaded query={query} what="the audit log" empty={({ entries }) => entries.length === 0 && none}>
-          {({ entries, next }) => (
+        <Loaded query={log.query} what="the audit log" empty={({ entries }) => entries.length === 0 && none}>
+          {({ entries }) => (
             <>
               <Table label="Audit log" columns={COLUMNS} rows={entries} rowKey={({ id }) => id} />
-              <Pager pages={pages} next={next} />
+              {log.pager}
             </>
           )}
         </Loaded>

@@ -1,7 +1,7 @@
 import type { MetricName } from '@/lib/metrics/catalogue';
 import type { NodeState } from '@/lib/metrics/types';
 
-export interface Imbalance {
+interface Imbalance {
   address: string;
   /** The heaviest primary over the mean of all primaries; 1 is even. */
   ratio: number;

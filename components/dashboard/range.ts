@@ -15,7 +15,7 @@ export const PRESETS = [
   { id: '13mo', label: 'Last 13 months', ms: 397 * DAY },
 ] as const;
 
-export type Preset = (typeof PRESETS)[number];
+type Preset = (typeof PRESETS)[number];
 
 /** A live range ends at the latest poll. With `fit`, it starts no earlier than the data does. */
 export type Range = { preset: Preset; fit?: true } | TimeSpan;

@@ -1,10 +1,9 @@
 'use client';
 
 import { Scissors } from 'lucide-react';
-import { useState } from 'react';
-import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
+import { Pager, usePages } from '@/components/ui/pager';
 import { targetApi } from '@/components/ui/paths';
 import { Time } from '@/components/ui/time';
 import { useApi } from '@/components/ui/use-api';
@@ -24,14 +23,15 @@ const paceOf = (page: TrimPage | undefined) => (page?.trims.some(isActive) ? 600
 
 export function TrimList() {
   const target = useTargetName();
-  const [pages, setPages] = useState<number[]>([]);
-  const query = useApi<TrimPage>(targetApi(target, '/trims', { before: pages.at(-1) }), {
+  const pages = usePages();
+  const query = useApi<TrimPage>(targetApi(target, '/trims', { before: pages.before }), {
     refreshMs: paceOf,
   });
   const { backups, next } = query.data ?? {};
   return (
     <Card
       flush
+      id="trims"
       title="Trims"
       description={
         backups && `Backups take ${formatBytes(backups.bytes)} of ${formatBytes(backups.limitBytes)}.`
@@ -64,16 +64,7 @@ export function TrimList() {
           </ul>
         )}
       </Loaded>
-      {(next || pages.length > 0) && (
-        <div className="flex justify-end gap-2 border-t px-4 py-2">
-          <Button size="sm" disabled={pages.length === 0} onClick={() => setPages(pages.slice(0, -1))}>
-            Newer
-          </Button>
-          <Button size="sm" disabled={!next} onClick={() => next && setPages([...pages, next])}>
-            Older
-          </Button>
-        </div>
-      )}
+      <Pager pages={pages} next={next} />
     </Card>
   );
 }

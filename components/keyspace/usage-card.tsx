@@ -2,10 +2,11 @@
 
 import { useState } from 'react';
 import { BarChart } from '@/components/charts/bar-chart';
+import { chartColor } from '@/components/charts/style';
 import { Card } from '@/components/ui/card';
 import { bucketLabel, sumOf, USAGE_TITLES } from '@/lib/keyspace/report/words';
 import type { KeyspaceReport } from '@/lib/keyspace/types';
-import { formatPercent } from '@/lib/support/format';
+import { formatPercent, formatValue } from '@/lib/support/format';
 import { MeasureSwitch, unitOf, type Measure } from './measure';
 
 const DESCRIPTIONS = {
@@ -24,7 +25,8 @@ export function UsageCard({
 }) {
   const [chosen, setMeasure] = useState<Measure>('bytes');
   const measure = isSized ? chosen : 'keys';
-  const total = sumOf(buckets.map((bucket) => bucket[measure]));
+  const labels = buckets.map((bucket) => bucketLabel(kind, bucket));
+  const values = buckets.map((bucket) => bucket[measure]);
   return (
     <Card
       title={USAGE_TITLES[kind]}
@@ -35,11 +37,15 @@ export function UsageCard({
         label={USAGE_TITLES[kind]}
         unit={unitOf(measure)}
         height={240}
-        bars={buckets.map((bucket) => ({
-          label: bucketLabel(kind, bucket),
-          value: bucket[measure],
-          detail: `${formatPercent((100 * bucket[measure]) / total)} of all`,
-        }))}
+        labels={labels}
+        stacks={[{ label: measure, values, color: chartColor(0) }]}
+        readout={(index) => (
+          <>
+            <p className="text-muted">{labels[index]}</p>
+            <p className="font-semibold">{formatValue(values[index], unitOf(measure))}</p>
+            {formatPercent((100 * values[index]!) / sumOf(values))} of all
+          </>
+        )}
       />
     </Card>
   );

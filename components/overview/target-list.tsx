@@ -2,11 +2,10 @@
 
 import { SearchX } from 'lucide-react';
 import { useDeferredValue, useState } from 'react';
-import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { SearchInput, Select } from '@/components/ui/field';
 import { Empty } from '@/components/ui/loaded';
-import { formatNumber } from '@/lib/support/format';
+import { useShowMore } from '@/components/ui/show-more';
 import { arrange, ORDERS, type Order, type Ranked } from './rank';
 import { TargetRow } from './target-row';
 
@@ -17,8 +16,8 @@ const LEAST_TO_SEARCH = 4;
 export function TargetList({ rows }: { rows: Ranked[] }) {
   const [search, setSearch] = useState('');
   const [order, setOrder] = useState<Order>('trouble');
-  const [limit, setLimit] = useState(PAGE_SIZE);
   const found = arrange(rows, useDeferredValue(search), order);
+  const [shown, showMore] = useShowMore(found, PAGE_SIZE);
 
   return (
     <>
@@ -45,7 +44,7 @@ export function TargetList({ rows }: { rows: Ranked[] }) {
       )}
       <Card flush className="overflow-hidden">
         <ul aria-label="Targets" className="divide-y">
-          {found.slice(0, limit).map((row) => (
+          {shown.map((row) => (
             <TargetRow key={row.target.name} {...row} />
           ))}
         </ul>
@@ -54,14 +53,7 @@ export function TargetList({ rows }: { rows: Ranked[] }) {
             The search looks at names and URLs.
           </Empty>
         )}
-        {found.length > limit && (
-          <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
-            {formatNumber(limit)} of {formatNumber(found.length)}
-            <Button size="sm" onClick={() => setLimit(limit + PAGE_SIZE)}>
-              Show more
-            </Button>
-          </div>
-        )}
+        {showMore}
       </Card>
     </>
   );

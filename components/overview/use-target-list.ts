@@ -10,10 +10,12 @@ interface TargetList {
   targets: ListedTarget[];
 }
 
+export const TARGET_LIST_API = '/api/v1/targets?brief=true';
+
 /** A long list is read less often. */
 const refreshMs = (list?: TargetList) => ((list?.targets.length ?? 0) > 100 ? 5000 : 2000);
 
 /** Every target, with only the values that the overview shows. */
 export function useTargetList() {
-  return useApi<TargetList>('/api/v1/targets?brief=true', { refreshMs });
+  return useApi<TargetList>(TARGET_LIST_API, { refreshMs });
 }

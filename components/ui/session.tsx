@@ -3,7 +3,7 @@
 import { createContext, useContext, type ReactNode } from 'react';
 import type { Actor } from '@/lib/auth/types';
 
-export interface Session {
+interface Session {
   user: Actor;
   demo: boolean;
 }

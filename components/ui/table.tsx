@@ -3,8 +3,7 @@
 import clsx from 'clsx';
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { formatNumber } from '@/lib/support/format';
-import { Button } from './button';
+import { useShowMore } from './show-more';
 
 export interface Column<Row> {
   /** Unique in its table. */
@@ -19,7 +18,7 @@ export interface Column<Row> {
   className?: string;
 }
 
-export interface Sort {
+interface Sort {
   header: string;
   descending: boolean;
 }
@@ -55,9 +54,9 @@ function sortRows<Row>(
 export function Table<Row>(props: TableProps<Row>) {
   const { label, columns, rows, rowKey, initialSort, pageSize = 100, rowClassName } = props;
   const [sort, setSort] = useState(initialSort);
-  const [limit, setLimit] = useState(pageSize);
   const sortBy = columns.find((column) => column.header === sort?.header)?.sortBy;
   const sorted = sort && sortBy ? sortRows(rows, sortBy, sort.descending) : rows;
+  const [shown, showMore] = useShowMore(sorted, pageSize);
   const cellClass = (column: Column<Row>) =>
     clsx(
       'px-3 first:pl-4 last:pr-4',
@@ -107,7 +106,7 @@ export function Table<Row>(props: TableProps<Row>) {
             </tr>
           </thead>
           <tbody>
-            {sorted.slice(0, limit).map((row) => (
+            {shown.map((row) => (
               <tr key={rowKey(row)} className={clsx('border-t hover:bg-subtle/50', rowClassName?.(row))}>
                 {columns.map((column) => (
                   <td key={column.header} className={clsx(cellClass(column), 'py-2.5')}>
@@ -119,14 +118,7 @@ export function Table<Row>(props: TableProps<Row>) {
           </tbody>
         </table>
       </div>
-      {rows.length > limit && (
-        <div className="flex items-center justify-between border-t px-4 py-2 text-xs text-muted">
-          {formatNumber(limit)} of {formatNumber(rows.length)}
-          <Button size="sm" onClick={() => setLimit(limit + pageSize)}>
-            Show more
-          </Button>
-        </div>
-      )}
+      {showMore}
     </>
   );
 }

@@ -5,7 +5,7 @@ import { api, type ApiError } from './api';
 
 export type ApiQuery<T> = SWRResponse<T, ApiError>;
 
-export interface QueryOptions<T> extends SWRConfiguration<T, ApiError> {
+interface QueryOptions<T> extends SWRConfiguration<T, ApiError> {
   /** Reads again this often while the tab is visible. A function must keep its identity between renders. */
   refreshMs?: number | ((latest: T | undefined) => number);
 }
