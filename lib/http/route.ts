@@ -5,7 +5,7 @@ import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { isReplyError } from '@/lib/redis/failures';
 import { currentRuntime } from '@/lib/runtime/current';
 import type { Runtime } from '@/lib/runtime/runtime';
-import { AppError, isAppError, isDiskError } from '@/lib/support/errors';
+import { AppError, causeOf, isAppError, isDamage, isDiskError } from '@/lib/support/errors';
 import { identify, refuseCrossSite } from './identity';
 import { readJson, readQuery } from './input';
 
@@ -45,6 +45,7 @@ function toAppError(error: unknown): AppError {
   if (isDiskError(error))
     return new AppError('storage_full', "Cachescope's disk is full or failing, so this was not saved.");
   currentRuntime().log.error({ err: error }, 'a request failed');
+  if (isDamage(error)) return new AppError('internal', `This failed: ${causeOf(error)}.`);
   return new AppError('internal', "Something went wrong. Cachescope's log has the details.");
 }
 

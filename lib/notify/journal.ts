@@ -1,5 +1,5 @@
 import type { Store } from '@/lib/store/open';
-import { messageOf } from '@/lib/support/errors';
+import { causeOf } from '@/lib/support/errors';
 import type { Logger } from '@/lib/support/log';
 
 const RETRY_MS = 2000;
@@ -46,7 +46,8 @@ export class Journal {
       [this.error, this.retryAt] = [null, 0];
     } catch (error) {
       if (!this.error) this.log.error({ err: error }, 'Cannot store alerts; sending them from memory');
-      [this.error, this.retryAt] = [messageOf(error), performance.now() + RETRY_MS];
+      this.error = causeOf(error);
+      this.retryAt = performance.now() + RETRY_MS;
     }
   }
 

@@ -46,9 +46,14 @@ test('a directory in use is refused until its user stops', () => {
   openStore(dir, [V1]).close();
 });
 
-test('a damaged database is refused untouched', () => {
+test.each([
+  ['its header', (bytes: Buffer) => bytes.fill(7, 0, 100)],
+  ['a page that the start does not need', (bytes: Buffer) => bytes.fill(7, bytes.length - 4096)],
+  ['its end cut off', (bytes: Buffer) => bytes.subarray(0, -4096)],
+])('a database with damage is refused untouched: %s', (_, damage) => {
   const dir = storedBy();
-  fs.writeFileSync(path.join(dir, DATABASE_FILE), Buffer.alloc(100, 7), { flag: 'r+' });
+  const file = path.join(dir, DATABASE_FILE);
+  fs.writeFileSync(file, damage(fs.readFileSync(file)));
   expectRefusedUntouched(dir, 'is damaged');
 });
 

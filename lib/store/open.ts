@@ -2,13 +2,16 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
-import { AppError, codeOf, isAppError, messageOf } from '@/lib/support/errors';
+import { AppError, codeOf, isAppError, isDamage, messageOf } from '@/lib/support/errors';
 import { hasTable, migrate, refuseNewer, storedVersions, type Db, type Schema } from './migrate';
 import { KEY_BYTES, Secrets } from './secrets';
+import { openEvenIfFull } from './wal';
 
 export const DATABASE_FILE = 'cachescope.db';
 export const KEY_FILE = 'secret.key';
 const LOCK_FILE = 'cachescope.lock';
+/** Reading every page of a larger database would hold up the start. Its damage is reported where it is met. */
+const CHECKED_BYTES = 256 * 1024 ** 2;
 
 const OUR_FILES = /^(cachescope\.(db|lock)|secret\.key|lost\+found)/;
 
@@ -66,15 +69,18 @@ function loadSecrets(db: Db, dir: string): Secrets {
   }
 }
 
+function damaged(dir: string): AppError {
+  return new AppError(
+    'conflict',
+    `${path.join(dir, DATABASE_FILE)} is damaged. Restore it from a backup, or move it away to start afresh. Nothing was changed.`,
+  );
+}
+
 function explain(error: unknown, dir: string): AppError {
   if (isAppError(error)) return error;
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error))) {
-    return new AppError(
-      'conflict',
-      `${path.join(dir, DATABASE_FILE)} is damaged. Restore it from a backup, or move it away to start afresh. Nothing was changed.`,
-    );
-  }
-  return new AppError('unavailable', `Cannot use the data directory ${dir}: ${messageOf(error)}`);
+  if (isDamage(error)) return damaged(dir);
+  const hint = /^(SQLITE_(FULL|IOERR|BUSY)|ENOSPC)/.test(codeOf(error)) ? '. Is its disk full?' : '';
+  return new AppError('unavailable', `Cannot use the data directory ${dir}: ${messageOf(error)}${hint}`);
 }
 
 export function openStore(dir: string, domainSchemas: Schema[]): Store {
@@ -86,9 +92,11 @@ export function openStore(dir: string, domainSchemas: Schema[]): Store {
     fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
     opened.push(lockDirectory(dir));
     if (!fs.existsSync(file)) fs.writeFileSync(file, '', { mode: 0o600 });
-    const db = new Database(file);
+    const db = openEvenIfFull(file);
     opened.unshift(db);
     refuseNewer(db, schemas);
+    if (fs.statSync(file).size <= CHECKED_BYTES && db.pragma('quick_check(1)', { simple: true }) !== 'ok')
+      throw damaged(dir);
     const secrets = loadSecrets(db, dir);
 
     // A directory that holds other things too, or is not ours, keeps its mode. Our files are private either way.

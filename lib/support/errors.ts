@@ -52,3 +52,12 @@ export function codeOf(error: unknown): string {
 export function isDiskError(error: unknown): boolean {
   return /^(SQLITE_(FULL|IOERR|READONLY|CANTOPEN)|ENOSPC|EDQUOT|EFBIG)/.test(codeOf(error));
 }
+
+export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error));
+
+/** Why work that uses the store failed, to follow a colon. */
+export function causeOf(error: unknown): string {
+  if (isDiskError(error)) return 'the disk of the data directory is full or failing';
+  if (isDamage(error)) return 'the database is damaged; stop Cachescope and restore a backup';
+  return messageOf(error);
+}
