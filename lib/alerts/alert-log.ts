@@ -1,4 +1,5 @@
 import type { Db, Schema } from '@/lib/store/migrate';
+import { readPage } from '@/lib/store/page';
 import type { BoundRule } from './bind';
 import type { Progress } from './state';
 import type { Alert } from './types';
@@ -13,6 +14,7 @@ export const alertSchema: Schema = {
        seq INTEGER PRIMARY KEY, rule TEXT NOT NULL, target TEXT NOT NULL, resolved_at INTEGER, data TEXT NOT NULL);
      CREATE INDEX alerts_by_resolution ON alerts (resolved_at);
      CREATE TABLE alert_holds (data TEXT NOT NULL)`,
+    'CREATE INDEX alerts_by_rule ON alerts (rule); CREATE INDEX alerts_by_target ON alerts (target)',
   ],
 };
 
@@ -65,15 +67,10 @@ export class AlertLog {
     );
   }
 
-  /** Newest first. `next` is the `before` of the following page. */
-  history({ before = Number.MAX_SAFE_INTEGER, rule, target, limit = 50 }: HistoryQuery = {}) {
-    const rows = this.select(
-      `alerts WHERE seq < :before AND (:rule IS NULL OR rule = :rule)
-       AND (:target IS NULL OR target = :target) ORDER BY seq DESC LIMIT :limit + 1`,
-      { before, rule: rule ?? null, target: target ?? null, limit },
-    );
-    const alerts = rows.slice(0, limit);
-    return { alerts, next: rows.length > limit ? alerts.at(-1)!.seq : null };
+  history({ before, limit = 50, rule, target }: HistoryQuery = {}) {
+    const query = { table: 'alerts', by: 'seq', before, limit, where: { rule, target } };
+    const { rows, next } = readPage<{ data: string }>(this.db, query);
+    return { alerts: rows.map(({ data }): Alert => JSON.parse(data)), next };
   }
 
   holds(): Hold[] {

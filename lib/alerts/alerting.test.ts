@@ -319,6 +319,58 @@ describe('silences', () => {
   });
 });
 
+describe.each([
+  ['forward', 3 * 365 * 86_400_000],
+  ['back', -3 * 365 * 86_400_000],
+])('a clock that jumps years %s', (direction, jumpMs) => {
+  const jump = () => vi.setSystemTime(Date.now() + jumpMs);
+
+  it('neither shortens nor lengthens a hold, a reminder or a recovery', async () => {
+    start({ rules: [rule({ for: '1m', remindEvery: '10m', recoverAfter: '1m' })] });
+    for (const [values, seconds] of [
+      [FULL, 60],
+      [FULL, 600],
+      [EMPTY, 60],
+    ] as const) {
+      const before = notices.length;
+      await hold(20, values);
+      jump();
+      await hold(seconds - 30, values);
+      expect(notices).toHaveLength(before);
+      await hold(15, values);
+      expect(notices).toHaveLength(before + 1);
+    }
+    expect(sent()).toEqual(['firing memory-high', 'firing memory-high', 'resolved memory-high']);
+  });
+
+  it('never makes a silence longer, across a restart too', async () => {
+    const silence = (target: string) =>
+      alerting.silences.add(ADMIN, { target, reason: 'work', for: 600_000 }, Date.now());
+    silence('shop');
+    alerting.silences.end(ADMIN, silence('other').id, Date.now());
+    jump();
+    await hold(5, FULL);
+    start();
+    expect(alerting.silences.list(Date.now()).silences).toHaveLength(direction === 'back' ? 1 : 0);
+    await hold(500, FULL);
+    expect(notices).toHaveLength(direction === 'back' ? 0 : 1);
+    await hold(100, FULL);
+    expect(notices).toHaveLength(1);
+  });
+
+  it('is shown for a while, and clears no history', async () => {
+    await hold(60, FULL);
+    await hold(90, EMPTY);
+    jump();
+    await hold(5, EMPTY);
+    expect(alerting.problems()).toEqual([expect.stringContaining(`jumped 3y ${direction}`)]);
+    await vi.advanceTimersByTimeAsync(3_600_000);
+    expect(alerting.problems()).toEqual([]);
+    expect(alerting.reports.history({}).alerts).toHaveLength(1);
+    expect(alerting.deliveries.list().deliveries).toHaveLength(2);
+  });
+});
+
 it('evidence that is slow or fails does not hold a notification back', async () => {
   start({
     rules: [rule()],

@@ -8,9 +8,11 @@ import { Outbox, type OutboxOptions } from '@/lib/notify/outbox';
 import { ReceiverDesk } from '@/lib/notify/receiver-desk';
 import { ReceiverRegistry, receiverStoreSchema } from '@/lib/notify/receiver-registry';
 import type { Store } from '@/lib/store/open';
+import { retentionNow } from '@/lib/support/clock';
 import type { Logger } from '@/lib/support/log';
 import { AlertLog, alertSchema } from './alert-log';
 import { Announcer } from './announcer';
+import { clockJumps } from './clock-jumps';
 import { Engine } from './engine';
 import { evidenceGatherer, type EvidenceSources } from './evidence';
 import { Reports } from './reports';
@@ -53,7 +55,7 @@ export function createAlerting(options: AlertingOptions) {
   const deliveries = new DeliveryLog(store.db);
   const silences = new Silences(store, audit);
   const registry = new ReceiverRegistry(store, audit, options.receivers);
-  const rules = new RuleBook(store, audit, options.rules, () => engine.rebind(Date.now()));
+  const rules = new RuleBook(store, audit, options.rules, (name) => engine.rebind(name, Date.now()));
 
   const firing = (receiver: string) => engine.firingFor(receiver).map((args) => announcer.noticeOf(...args));
   const outbox: Outbox = new Outbox(registry.list(), {
@@ -81,7 +83,7 @@ export function createAlerting(options: AlertingOptions) {
 
   const gather = evidenceGatherer(options.evidence, log);
   const engine: Engine = new Engine({
-    rules: () => rules.list(),
+    rules: () => rules.all,
     alerts,
     journal,
     announcer,
@@ -97,26 +99,39 @@ export function createAlerting(options: AlertingOptions) {
   });
   const reports = new Reports({ engine, alerts, rules, silences, receivers, journal, targetNames });
 
+  const clock = clockJumps(log, (jumpMs) => {
+    engine.followClock(jumpMs);
+    journal.save(`clock ${performance.now()}`, silences.followClock(jumpMs, Date.now()));
+  });
+
+  function evaluate(state: TargetState): void {
+    clock.check();
+    engine.evaluate(state, state.at ?? Date.now());
+  }
+
   function tick(): void {
+    clock.check();
     engine.attend(Date.now());
     journal.flush();
   }
 
   function prune(): void {
-    journal.save('prune', () => [alerts, deliveries, silences].forEach((table) => table.prune(Date.now())));
+    journal.save('prune', () =>
+      [alerts, deliveries, silences].forEach((table) => table.prune(retentionNow())),
+    );
   }
 
   return {
     ...{ rules, silences, receivers, deliveries, reports },
     attempts: outbox.attempts,
-    evaluate: (state: TargetState) => engine.evaluate(state, state.at ?? Date.now()),
+    evaluate,
     forget: (target: string, why: 'changed' | 'removed') =>
       engine.forget(target, `The target was ${why}.`, Date.now()),
-    problems: () => reports.problems(),
+    problems: () => [...reports.problems(), ...clock.problems()],
     start(): void {
       engine.restore(targetNames(), Date.now());
-      prune();
       timers.every('Sending reminders', TICK_MS, tick);
+      // Not at once: a machine may start with a wrong clock, and put it right soon after.
       timers.every('Clearing old alerts', PRUNE_MS, prune);
     },
     async stop(): Promise<void> {

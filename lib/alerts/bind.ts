@@ -15,17 +15,26 @@ export function movedRecovery(
   return origin + (threshold - origin) * ((recoverAt - origin) / (was - origin));
 }
 
-/** Null where the rule does not apply. */
-export function bindRule(rule: Rule, target: string): BoundRule | null {
-  const { enabled, targets, overrides, ...common } = rule;
-  const own = overrides.find((override) => override.target === target);
-  if (!enabled || own?.enabled === false || (targets && !targets.includes(target))) return null;
-
-  const threshold = own?.threshold ?? rule.threshold;
-  const recoverAt = rule.recoverAt ?? rule.threshold;
-  return {
-    ...common,
-    threshold,
-    recoverAt: own?.recoverAt ?? movedRecovery({ ...common, recoverAt }, threshold),
+function binderOf({ enabled, targets, overrides, ...rest }: Rule): (target: string) => BoundRule | null {
+  const common = { ...rest, recoverAt: rest.recoverAt ?? rest.threshold };
+  const own = new Map(
+    overrides.map((override) => {
+      const threshold = override.threshold ?? common.threshold;
+      const recoverAt = override.recoverAt ?? movedRecovery(common, threshold);
+      return [override.target, override.enabled ? { ...common, threshold, recoverAt } : null];
+    }),
+  );
+  const named = targets && new Set(targets);
+  return (target) => {
+    if (!enabled || named?.has(target) === false) return null;
+    return own.has(target) ? own.get(target)! : common;
   };
+}
+
+const binders = new WeakMap<Rule, ReturnType<typeof binderOf>>();
+
+/** Null where the rule does not apply. Targets share one object, or a fleet would hold a copy of each rule for each. */
+export function bindRule(rule: Rule, target: string): BoundRule | null {
+  if (!binders.has(rule)) binders.set(rule, binderOf(rule));
+  return binders.get(rule)!(target);
 }

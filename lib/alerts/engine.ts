@@ -5,49 +5,25 @@ import type { TargetState } from '@/lib/metrics/types';
 import type { Journal } from '@/lib/notify/journal';
 import type { AlertLog, Hold } from './alert-log';
 import type { Announcer, Wording } from './announcer';
-import { bindRule, type BoundRule } from './bind';
+import { bindRule } from './bind';
 import { rankEvidence, type Gathering } from './evidence';
 import { faultyNodes, judge, observe } from './judge';
-import { FIRING, step, type Progress, type Verdict } from './state';
-import { describeBreach, describeRecovery } from './summary';
+import { FIRING, shifted, step, type Progress } from './state';
+import { describeRecovery } from './summary';
 import type { Alert } from './types';
+import { currentWording, type Slot, type Watch } from './watch';
 
 /** How long a notification waits for evidence. What comes later is still kept with the alert. */
 const EVIDENCE_WAIT_MS = 100;
 
-/** One rule on one target. */
-export interface Slot {
-  rule: BoundRule;
-  verdict: Verdict;
-  progress: Progress | null;
-  alert: Alert | null;
-  /** Set while a new alert waits for its evidence: calling it ends the wait. */
-  announce?: () => void;
-}
-
-export interface Watch {
-  target: string;
-  url: string;
-  /** Null until the first poll after a start. */
-  state: TargetState | null;
-  slots: Slot[];
-}
-
 export interface EngineOptions {
-  rules(): Rule[];
+  rules(): ReadonlyMap<string, Rule>;
   alerts: AlertLog;
   journal: Journal;
   announcer: Announcer;
   gather(target: string, now: number, isDown: boolean): Gathering;
   /** Called once when an alert fires and once when it resolves. */
   onChange(alert: Alert): void;
-}
-
-/** The value and words of the latest poll, if it says anything about this rule. */
-export function currentWording({ state }: Watch, { rule, verdict, alert }: Slot): Wording | null {
-  if (!state || verdict === 'unknown') return null;
-  const value = observe(state).values[rule.metric] ?? null;
-  return { value, summary: verdict === 'breach' || !alert ? describeBreach(rule, state) : alert.summary };
 }
 
 /** Runs every rule after every poll. A poll that changes no state touches nothing but memory. */
@@ -68,10 +44,9 @@ export class Engine {
   restore(targets: string[], now: number): void {
     const { alerts, journal } = this.options;
     const place = ({ target, targetUrl, rule }: Alert | Hold, progress: Progress, alert: Alert | null) => {
-      const watch = this.watches.get(target) ?? { target, url: targetUrl, state: null, slots: [] };
+      const watch = this.watches.get(target) ?? this.addWatch(target, targetUrl);
       const slot: Slot = { rule, verdict: 'unknown', progress, alert };
-      this.watches.set(target, watch);
-      watch.slots.push(slot);
+      watch.slots.set(rule.name, slot);
       if (alert) this.firing.set(slot, watch);
     };
     for (const alert of alerts.firing()) place(alert, FIRING, alert);
@@ -79,17 +54,17 @@ export class Engine {
     journal.save('holds', () => alerts.replaceHolds([]));
 
     const known = new Set(targets);
-    for (const target of this.watches.keys()) {
-      if (!known.has(target)) this.forget(target, 'The target was removed.', now);
+    for (const [target, watch] of this.watches) {
+      if (known.has(target)) this.bindAll(watch, now);
+      else this.forget(target, 'The target was removed.', now);
     }
-    this.rebind(now);
   }
 
   evaluate(state: TargetState, now: number): void {
     const watch = this.watchOf(state, now);
     const observation = observe(state);
     watch.state = state;
-    for (const slot of watch.slots) {
+    for (const slot of watch.slots.values()) {
       slot.verdict = judge(slot.rule, observation);
       if (slot.alert && this.followNodes(slot.alert, state) && slot.verdict === 'clear')
         slot.verdict = 'unknown';
@@ -113,14 +88,26 @@ export class Engine {
     }
   }
 
-  /** Follows a change of rules. An alert is resolved only if its rule now differs for its own target. */
-  rebind(now: number): void {
-    for (const watch of this.watches.values()) this.bind(watch, now);
+  /** Follows a change of a rule. An alert is resolved only if the rule now differs for its own target. */
+  rebind(rule: string, now: number): void {
+    for (const watch of this.watches.values()) this.bind(watch, rule, now);
+  }
+
+  /** Holds, recoveries and reminders count the time that really passes. */
+  followClock(jumpMs: number): void {
+    for (const { slots } of this.watches.values()) {
+      for (const slot of slots.values()) {
+        slot.progress = shifted(slot.progress, jumpMs);
+        if (!slot.alert?.notifiedAt) continue;
+        slot.alert.notifiedAt += jumpMs;
+        this.save(slot.alert);
+      }
+    }
   }
 
   /** Resolves a target's alerts, because it was changed or removed. */
   forget(target: string, summary: string, now: number): void {
-    for (const slot of this.watches.get(target)?.slots ?? [])
+    for (const slot of this.watches.get(target)?.slots.values() ?? [])
       this.resolve(slot, { value: null, summary }, now);
     this.watches.delete(target);
   }
@@ -144,7 +131,7 @@ export class Engine {
   stop(now: number): void {
     for (const slot of this.firing.keys()) slot.announce?.();
     const holds = [...this.watches.values()].flatMap(({ target, url, slots }) =>
-      slots.flatMap(({ rule, progress }): Hold[] => {
+      [...slots.values()].flatMap(({ rule, progress }): Hold[] => {
         const paused = step(progress, 'unknown', now, rule);
         return paused?.phase === 'pending' ? [{ target, targetUrl: url, rule, progress: paused }] : [];
       }),
@@ -164,29 +151,35 @@ export class Engine {
     const known = this.watches.get(name);
     if (known?.url === url) return known;
     this.forget(name, 'The target was changed.', now);
-    const watch: Watch = { target: name, url, state: null, slots: [] };
-    this.watches.set(name, watch);
-    this.bind(watch, now);
+    const watch = this.addWatch(name, url);
+    this.bindAll(watch, now);
     return watch;
   }
 
-  private bind(watch: Watch, now: number): void {
-    const rules = this.options.rules();
-    const stale = new Map(watch.slots.map((slot) => [slot.rule.name, slot]));
-    watch.slots = rules.flatMap((source): Slot[] => {
-      const rule = bindRule(source, watch.target);
-      if (!rule) return [];
-      const old = stale.get(rule.name);
-      if (old && isDeepStrictEqual(old.rule, rule) && stale.delete(rule.name)) return [old];
-      const verdict = watch.state ? judge(rule, observe(watch.state)) : 'unknown';
-      return [{ rule, verdict, progress: null, alert: null }];
-    });
-    for (const [name, slot] of stale) {
-      const source = rules.find((rule) => rule.name === name);
-      const what = !source ? 'deleted' : bindRule(source, watch.target) ? 'changed' : 'turned off';
-      const value = currentWording(watch, slot)?.value ?? null;
-      this.resolve(slot, { value, summary: `The rule was ${what}.` }, now);
+  private addWatch(target: string, url: string): Watch {
+    const watch: Watch = { target, url, state: null, slots: new Map() };
+    this.watches.set(target, watch);
+    return watch;
+  }
+
+  private bindAll(watch: Watch, now: number): void {
+    for (const name of new Set([...watch.slots.keys(), ...this.options.rules().keys()]))
+      this.bind(watch, name, now);
+  }
+
+  private bind(watch: Watch, name: string, now: number): void {
+    const source = this.options.rules().get(name);
+    const rule = source && bindRule(source, watch.target);
+    const old = watch.slots.get(name);
+    if (old) {
+      if (isDeepStrictEqual(old.rule, rule)) return;
+      const summary = `The rule was ${!source ? 'deleted' : rule ? 'changed' : 'turned off'}.`;
+      if (old.alert) this.resolve(old, { value: currentWording(watch, old)?.value ?? null, summary }, now);
+      watch.slots.delete(name);
     }
+    if (!rule) return;
+    const verdict = watch.state ? judge(rule, observe(watch.state)) : 'unknown';
+    watch.slots.set(name, { rule, verdict, progress: null, alert: null });
   }
 
   private fire(watch: Watch, slot: Slot, now: number): void {

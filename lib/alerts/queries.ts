@@ -1,14 +1,11 @@
 import * as z from 'zod';
 import { ruleSchema } from '@/lib/config/rule-schema';
 import { readWith } from '@/lib/config/units';
+import { paging } from '@/lib/store/page';
 
 const DAY_MS = 86_400_000;
 
 const filter = z.string().optional();
-const paging = {
-  before: z.coerce.number().int().optional(),
-  limit: z.coerce.number().int().min(1).max(1000).optional(),
-};
 
 export const historyQuerySchema = z.object({ ...paging, rule: filter, target: filter });
 
@@ -24,6 +21,6 @@ export const backtestQuerySchema = z.object({
     .number()
     .int()
     .min(60_000)
-    .max(31 * DAY_MS)
+    .max(31 * DAY_MS, 'must be at most 31 days')
     .default(7 * DAY_MS),
 });

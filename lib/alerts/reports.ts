@@ -3,12 +3,12 @@ import type { ReceiverDesk } from '@/lib/notify/receiver-desk';
 import { plural } from '@/lib/support/format';
 import type { AlertLog, HistoryQuery } from './alert-log';
 import { bindRule } from './bind';
-import type { Engine, Watch } from './engine';
+import type { Engine } from './engine';
 import type { RuleBook } from './rule-book';
 import { toSettings } from './rule-text';
 import type { Silences } from './silences';
 import type { AlertsOverview, AlertView, RuleView, Threshold } from './types';
-import { byUrgency, liveView, storedView, unevaluated } from './views';
+import { activeViews, byUrgency, storedView, unevaluated } from './views';
 
 const RESOLVED_SHOWN_MS = 3_600_000;
 const RESOLVED_SHOWN = 1000;
@@ -91,7 +91,7 @@ export class Reports {
     return { alerts: alerts.map(storedView), next };
   }
 
-  rules(): RuleView[] {
+  rules(shown = this.options.rules.list()): RuleView[] {
     const { rules, receivers, targetNames } = this.options;
     const known = {
       target: new Set(targetNames()),
@@ -102,7 +102,7 @@ export class Reports {
         .filter((name) => !known[kind].has(name))
         .map((name) => `There is no ${kind} named ${name}.`);
 
-    return rules.list().map((rule) => ({
+    return shown.map((rule) => ({
       ...rule,
       source: rules.sourceOf(rule.name),
       settings: toSettings(rule),
@@ -116,8 +116,7 @@ export class Reports {
   }
 
   rule(name: string): RuleView {
-    this.options.rules.get(name);
-    return this.rules().find((rule) => rule.name === name)!;
+    return this.rules([this.options.rules.get(name)])[0]!;
   }
 
   /** The lines to draw on a target's charts. */
@@ -129,8 +128,4 @@ export class Reports {
       return [{ rule: name, metric, direction, value: threshold, severity }];
     });
   }
-}
-
-function activeViews(watch: Watch): AlertView[] {
-  return watch.slots.flatMap((slot) => liveView(watch, slot) ?? []);
 }

@@ -28,12 +28,16 @@ export class RuleBook {
     private readonly store: Store,
     private readonly audit: Audit,
     fromFile: Rule[],
-    private readonly onChange: () => void,
+    private readonly onChange: (name: string) => void,
   ) {
     const rows = store.db.prepare<[], string>('SELECT data FROM rules ORDER BY name').pluck();
     this.stored = byName(rows.all().map((data) => JSON.parse(data)));
     this.fromFile = byName(fromFile);
     this.merge();
+  }
+
+  get all(): ReadonlyMap<string, Rule> {
+    return this.merged;
   }
 
   list(): Rule[] {
@@ -112,7 +116,7 @@ export class RuleBook {
     if (rule) this.stored.set(name, rule);
     else this.stored.delete(name);
     this.merge();
-    this.onChange();
+    this.onChange(name);
   }
 
   private merge(): void {

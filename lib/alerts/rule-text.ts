@@ -44,7 +44,7 @@ export function toSettings(rule: Rule): RuleInput {
 }
 
 /** `Memory above 80%`. */
-export function describeCondition({ metric, direction, threshold }: Condition): string {
+function describeCondition({ metric, direction, threshold }: Condition): string {
   const { label, unit } = CATALOGUE[metric];
   if (unit !== 'flag') return `${label} ${direction} ${formatValue(threshold, unit)}`;
   if (metric === 'up') return direction === 'below' ? 'Target down' : 'Target up';

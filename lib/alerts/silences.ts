@@ -45,20 +45,22 @@ const scopeOf = ({ rule, target }: Pick<Silence, 'rule' | 'target'>) =>
 
 /** A silence holds back notifications. The alert still fires, and still shows. */
 export class Silences {
-  private active: Silence[] = [];
+  /** The latest end for each rule and target, where `''` stands for all. */
+  private ends = new Map<string, number>();
 
   constructor(
     private readonly store: Store,
     private readonly audit: Audit,
   ) {
-    this.load(Date.now());
+    this.load();
   }
 
   /** The end of the longest silence that covers an alert, or null. */
   until(rule: string, target: string, now: number): number | null {
-    const covers = (silence: Silence) =>
-      silence.endsAt > now && (silence.rule ?? rule) === rule && (silence.target ?? target) === target;
-    return this.active.find(covers)?.endsAt ?? null;
+    if (this.ends.size === 0) return null;
+    const endOf = (key: string) => this.ends.get(key) ?? 0;
+    const endsAt = Math.max(endOf(`${rule}\n${target}`), endOf(`${rule}\n`), endOf(`\n${target}`));
+    return endsAt > now ? endsAt : null;
   }
 
   /** Those in force, then the latest that have ended. */
@@ -75,7 +77,7 @@ export class Silences {
     if (endsAt <= now || endsAt > now + MAX_MS) {
       throw new AppError('invalid', 'endsAt must be within the next year, in epoch milliseconds.');
     }
-    if (this.active.filter((silence) => silence.endsAt > now).length >= MAX_ACTIVE) {
+    if (this.select('ends_at > ?', now).length >= MAX_ACTIVE) {
       throw new AppError('refused', 'There can be at most 1,000 silences at a time.');
     }
     const silence = this.store.durably(() => {
@@ -87,32 +89,45 @@ export class Silences {
         )
         .get(rule, target, reason, actor.name, now, endsAt)!;
     });
-    this.load(now);
+    this.load();
     return silence;
   }
 
   end(actor: Actor, id: number, now: number): void {
-    const silence = this.active.find((other) => other.id === id && other.endsAt > now);
+    const [silence] = this.select('id = ? AND ends_at > ?', id, now);
     if (!silence) throw new AppError('not_found', 'There is no such silence, or it has ended.');
     this.store.durably(() => {
       this.store.db.prepare('UPDATE silences SET ends_at = ? WHERE id = ?').run(now, id);
       this.audit.record(actor, 'silence.end', silence.target, `Ended the silence of ${scopeOf(silence)}.`);
     });
-    this.load(now);
+    this.load();
   }
 
   prune(now: number): void {
     this.store.db.prepare('DELETE FROM silences WHERE ends_at < ?').run(now - KEEP_ENDED_MS);
-    this.load(now);
+    this.load();
   }
 
-  private load(now: number): void {
-    this.active = this.select('ends_at > ? ORDER BY ends_at DESC', now);
+  /** A clock that is set back makes no silence longer, and brings back none that has ended. Returns the write. */
+  followClock(jumpMs: number, now: number): () => void {
+    const moved = jumpMs < 0 ? this.select('ends_at > ?', now) : [];
+    for (const [key, endsAt] of this.ends)
+      if (jumpMs < 0 && endsAt > now) this.ends.set(key, endsAt + jumpMs);
+    const update = this.store.db.prepare('UPDATE silences SET created_at = ?, ends_at = ? WHERE id = ?');
+    return () =>
+      moved.forEach(({ id, createdAt, endsAt }) => update.run(createdAt + jumpMs, endsAt + jumpMs, id));
   }
 
-  private select(where: string, now: number): Silence[] {
+  private load(): void {
+    const rows = this.store.db.prepare<[], [string, number]>(
+      `SELECT coalesce(rule, '') || char(10) || coalesce(target, ''), max(ends_at) FROM silences GROUP BY 1`,
+    );
+    this.ends = new Map(rows.raw().all());
+  }
+
+  private select(where: string, ...params: number[]): Silence[] {
     return this.store.db
-      .prepare<[number], Silence>(`SELECT ${COLUMNS} FROM silences WHERE ${where}`)
-      .all(now);
+      .prepare<number[], Silence>(`SELECT ${COLUMNS} FROM silences WHERE ${where}`)
+      .all(...params);
   }
 }

@@ -21,6 +21,14 @@ const FORGET_AFTER_MS = 5 * 60_000;
 
 export const FIRING: Progress = { phase: 'firing', clearSince: null };
 
+/** The same progress, by a clock that has jumped. */
+export function shifted(state: Progress | null, jumpMs: number): Progress | null {
+  const move = (at: number | null) => (at === null ? null : at + jumpMs);
+  if (state?.phase !== 'pending') return state && { ...state, clearSince: move(state.clearSince) };
+  const { activeAt, dueAt, unknownSince } = state;
+  return { ...state, activeAt: activeAt + jumpMs, dueAt: dueAt + jumpMs, unknownSince: move(unknownSince) };
+}
+
 /**
  * The one state machine, for live rules and backtests alike. Missing data never fires an alert and
  * never resolves one: it pauses a hold, and starts a recovery over.

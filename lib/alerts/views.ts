@@ -1,7 +1,8 @@
-import { currentWording, type Slot, type Watch } from './engine';
 import { whyUnknown } from './judge';
+import type { Progress } from './state';
 import { isMeantToBeFull } from './summary';
 import type { Alert, AlertView, Unevaluated } from './types';
+import { currentWording, type Slot, type Watch } from './watch';
 
 const STATES = ['firing', 'pending', 'resolved'];
 const SEVERITIES = ['critical', 'warning', 'info'];
@@ -35,10 +36,8 @@ export function storedView(alert: Alert): AlertView {
   };
 }
 
-/** Null for a rule that is healthy. */
-export function liveView(watch: Watch, slot: Slot): AlertView | null {
-  const { rule, progress, alert } = slot;
-  if (!progress) return null;
+function liveView(watch: Watch, slot: Slot, progress: Progress): AlertView {
+  const { rule, alert } = slot;
   const wording = currentWording(watch, slot);
   const live = {
     value: wording?.value ?? null,
@@ -53,6 +52,13 @@ export function liveView(watch: Watch, slot: Slot): AlertView | null {
   return { ...QUIET, ...ruleFields(rule), ...live, target: watch.target, state: 'pending', since, dueAt };
 }
 
+export function activeViews(watch: Watch): AlertView[] {
+  const views: AlertView[] = [];
+  for (const slot of watch.slots.values())
+    if (slot.progress) views.push(liveView(watch, slot, slot.progress));
+  return views;
+}
+
 /** Trouble first. */
 export function byUrgency(a: AlertView, b: AlertView): number {
   const bySeverity =
@@ -62,16 +68,17 @@ export function byUrgency(a: AlertView, b: AlertView): number {
 
 /** A target that is down, or not yet polled, is left out: that is said once, elsewhere. */
 export function unevaluated(watches: Watch[]): Unevaluated[] {
-  const groups = new Map<string, Unevaluated>();
+  const byRule = new Map<string, Unevaluated[]>();
   for (const { target, state, slots } of watches) {
     if (!state || state.status === 'down' || state.status === 'connecting') continue;
-    for (const { rule, verdict } of slots) {
+    for (const { rule, verdict } of slots.values()) {
       if (verdict !== 'unknown') continue;
       const reason = whyUnknown(rule, state);
-      const key = `${rule.name}\n${reason}`;
-      if (!groups.has(key)) groups.set(key, { rule: rule.name, reason, targets: [] });
-      groups.get(key)!.targets.push(target);
+      const groups = byRule.get(rule.name) ?? [];
+      const group = groups.find((other) => other.reason === reason);
+      if (group) group.targets.push(target);
+      else byRule.set(rule.name, [...groups, { rule: rule.name, reason, targets: [target] }]);
     }
   }
-  return [...groups.values()];
+  return [...byRule.values()].flat();
 }

@@ -1,4 +1,5 @@
 import type { Db, Schema } from '@/lib/store/migrate';
+import { readPage } from '@/lib/store/page';
 import type { Actor, AuditEntry } from './types';
 
 export const auditSchema: Schema = {
@@ -7,6 +8,7 @@ export const auditSchema: Schema = {
     `CREATE TABLE audit (
        id INTEGER PRIMARY KEY, at INTEGER NOT NULL, actor TEXT NOT NULL,
        action TEXT NOT NULL, target TEXT, detail TEXT NOT NULL)`,
+    'CREATE INDEX audit_by_target ON audit (target)',
   ],
 };
 
@@ -20,15 +22,9 @@ export class Audit {
       .run(Date.now(), actor.name, action, target, detail);
   }
 
-  /** Newest first. `next` is the `before` of the following page. */
-  list({ before = Number.MAX_SAFE_INTEGER, target = null as string | null, limit = 100 } = {}) {
-    const rows = this.db
-      .prepare<object, AuditEntry>(
-        `SELECT * FROM audit WHERE id < :before AND (:target IS NULL OR target = :target)
-         ORDER BY id DESC LIMIT :limit + 1`,
-      )
-      .all({ before, target, limit });
-    const entries = rows.slice(0, limit);
-    return { entries, next: rows.length > limit ? (entries.at(-1)?.id ?? null) : null };
+  list({ before, target, limit = 100 }: { before?: number; target?: string; limit?: number } = {}) {
+    const query = { table: 'audit', by: 'id', before, limit, where: { target } };
+    const { rows, next } = readPage<AuditEntry>(this.db, query);
+    return { entries: rows, next };
   }
 }

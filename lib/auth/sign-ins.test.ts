@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { started } from '@/lib/testing/cleanup';
 import { startTestRuntime } from '@/lib/testing/runtime';
 
@@ -63,6 +63,16 @@ test('a new password, a new role and removal take effect at once, and the last a
     admin,
   );
   expect([await statusAs(admin), await statusAs(asBrowser(changed))]).toEqual([401, 200]);
+});
+
+test('a sign-in that a wrong clock has expired is good again once the clock is right', async () => {
+  const { admin, signIn, statusAs } = await withAdmin();
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now() + 365 * 86_400_000);
+  expect(await statusAs(admin)).toBe(401);
+  expect(await statusAs(asBrowser(await signIn('admin', PASSWORD)))).toBe(200);
+  vi.useRealTimers();
+  expect(await statusAs(admin)).toBe(200);
 });
 
 test('a token reads until it is revoked', async () => {

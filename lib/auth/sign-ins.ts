@@ -1,5 +1,6 @@
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
 import type { Db } from '@/lib/store/migrate';
+import { retentionNow } from '@/lib/support/clock';
 import { AppError, isDiskError } from '@/lib/support/errors';
 import { digestOf, isToken, newToken } from './secret-token';
 import type { Actor } from './types';
@@ -7,7 +8,8 @@ import type { Users } from './users';
 
 export const SIGN_IN_MS = 30 * 86_400_000;
 export const FIRST_ADMIN = 'admin';
-const UNSAVED_MS = 3_600_000;
+const UNSAVED_MS = 86_400_000;
+const THROTTLE_SECONDS = 60;
 
 export interface SignIn {
   user: Actor;
@@ -19,10 +21,15 @@ export interface SignIn {
 export class SignIns {
   /** The secret of the printed link; null once an admin exists. */
   linkToken: string | null = null;
-  private readonly perUser = new RateLimiterMemory({ points: 5, duration: 60 });
-  private readonly perAddress = new RateLimiterMemory({ points: 30, duration: 60 });
-  /** Sign-ins that a full disk refused to store: that is no time to lock people out. */
+  private readonly perUser = new RateLimiterMemory({ points: 5, duration: THROTTLE_SECONDS });
+  private readonly perAddress = new RateLimiterMemory({ points: 30, duration: THROTTLE_SECONDS });
+  /**
+   * Sign-ins that a full disk refused to store: that is no time to lock people out. Each names its user by the hash of
+   * the password, so that a new password ends it.
+   */
   private readonly unsaved = new Map<string, string>();
+  /** Sign-outs that a full disk refused to store. */
+  private readonly ended = new Set<string>();
 
   constructor(
     private readonly db: Db,
@@ -32,8 +39,9 @@ export class SignIns {
   }
 
   identify(token: string): Actor | null {
+    if (this.ended.has(token)) return null;
     const find = this.db.prepare<object, Actor>(
-      `SELECT name, role FROM users WHERE name = :unsaved
+      `SELECT name, role FROM users WHERE hash = :unsaved
          OR name = (SELECT user FROM sign_ins WHERE digest = :digest AND expires_at > :now)`,
     );
     return (
@@ -83,8 +91,13 @@ export class SignIns {
   }
 
   end(token: string): void {
-    if (!this.unsaved.delete(token))
+    if (this.unsaved.delete(token)) return;
+    try {
       this.db.prepare('DELETE FROM sign_ins WHERE digest = ?').run(digestOf(token));
+    } catch (error) {
+      if (!isDiskError(error)) throw error;
+      this.ended.add(token);
+    }
   }
 
   /** An attempt is counted before it is checked, so that many at once are throttled too. */
@@ -94,7 +107,10 @@ export class SignIns {
       await this.perAddress.consume(address);
       await this.perUser.consume(userKey);
     } catch (refusal) {
-      const retryAfter = Math.ceil((refusal as RateLimiterRes).msBeforeNext / 1000);
+      const retryAfter = Math.min(
+        THROTTLE_SECONDS,
+        Math.ceil((refusal as RateLimiterRes).msBeforeNext / 1000),
+      );
       throw new AppError('throttled', `Too many attempts. Try again in ${retryAfter} s.`, { retryAfter });
     }
     const user = await this.users.verify(name, password);
@@ -107,11 +123,11 @@ export class SignIns {
     const token = newToken();
     const now = Date.now();
     try {
-      this.db.prepare('DELETE FROM sign_ins WHERE expires_at < ?').run(now);
+      this.db.prepare('DELETE FROM sign_ins WHERE expires_at < ?').run(retentionNow());
       this.db.prepare('INSERT INTO sign_ins VALUES (?, ?, ?)').run(digestOf(token), name, now + SIGN_IN_MS);
     } catch (error) {
       if (!isDiskError(error)) throw error;
-      this.unsaved.set(token, name);
+      this.unsaved.set(token, this.users.hashOf(name)!);
       setTimeout(() => this.unsaved.delete(token), UNSAVED_MS).unref();
     }
     return { user: { name, role }, token };

@@ -20,12 +20,14 @@ export class Users {
     return this.list().some(({ role }) => role === 'admin');
   }
 
+  hashOf(name: string): string | undefined {
+    return this.db.prepare<[string], string>('SELECT hash FROM users WHERE name = ?').pluck().get(name);
+  }
+
   async verify(name: string, password: string): Promise<User | null> {
-    const hashOf = () =>
-      this.db.prepare<[string], string>('SELECT hash FROM users WHERE name = ?').pluck().get(name);
-    const hash = hashOf();
+    const hash = this.hashOf(name);
     // The password may have been changed while it was being checked.
-    return (await verifyPassword(password, hash)) && hashOf() === hash ? this.get(name) : null;
+    return (await verifyPassword(password, hash)) && this.hashOf(name) === hash ? this.get(name) : null;
   }
 
   async add(

@@ -1,4 +1,5 @@
 import type { Db, Schema } from '@/lib/store/migrate';
+import { readPage } from '@/lib/store/page';
 import type { Delivery } from './types';
 
 const KEEP_MS = 30 * 86_400_000;
@@ -11,6 +12,7 @@ export const deliverySchema: Schema = {
        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, receiver TEXT NOT NULL, state TEXT NOT NULL,
        created_at INTEGER NOT NULL, data TEXT NOT NULL);
      CREATE INDEX deliveries_by_receiver ON deliveries (receiver, seq)`,
+    'CREATE INDEX deliveries_by_state ON deliveries (state)',
   ],
 };
 
@@ -63,15 +65,10 @@ export class DeliveryLog {
     return this.select('WHERE receiver = ? AND seq > ? ORDER BY seq', receiver, seq);
   }
 
-  /** Newest first. `next` is the `before` of the following page. */
-  list({ before = Number.MAX_SAFE_INTEGER, receiver, state, limit = 50 }: DeliveryQuery = {}) {
-    const rows = this.select(
-      `WHERE seq < :before AND (:receiver IS NULL OR receiver = :receiver)
-       AND (:state IS NULL OR state = :state) ORDER BY seq DESC LIMIT :limit + 1`,
-      { before, receiver: receiver ?? null, state: state ?? null, limit },
-    );
-    const deliveries = rows.slice(0, limit);
-    return { deliveries, next: rows.length > limit ? deliveries.at(-1)!.seq : null };
+  list({ before, limit = 50, receiver, state }: DeliveryQuery = {}) {
+    const query = { table: 'deliveries', by: 'seq', before, limit, where: { receiver, state } };
+    const { rows, next } = readPage<{ data: string }>(this.db, query);
+    return { deliveries: rows.map(({ data }): Delivery => JSON.parse(data)), next };
   }
 
   prune(now: number): void {

@@ -15,11 +15,16 @@ export interface LaneHost {
   firing(receiver: string): Notice[];
 }
 
+/** Waits run on the monotonic clock, so that a jump of the time of day neither stalls a queue nor gives it up. */
+const toMonotonic = (at: number) => at - Date.now() + performance.now();
+const toTimeOfDay = (at: number) => Math.round(at + Date.now() - performance.now());
+
 /** One receiver's queue. Only its head is ever sent, so a "resolved" cannot overtake its "firing". */
 export class Lane {
   private readonly queue: Delivery[] = [];
   /** The tail, until its first attempt: after that an id must always stand for the same content. */
   private open: Delivery | null = null;
+  private readonly giveUpAt = new WeakMap<Delivery, number>();
   private readonly pacer: Pacer;
   private last: Pick<ReceiverHealth, 'error' | 'attemptedAt'>;
   private failures = 0;
@@ -45,11 +50,12 @@ export class Lane {
 
   get health(): ReceiverHealth {
     const waiting = this.queue.length;
-    return { waiting, ...this.last, nextAttemptAt: waiting > 0 ? Math.max(this.dueAt, Date.now()) : null };
+    const nextAttemptAt = waiting > 0 ? toTimeOfDay(Math.max(this.dueAt, performance.now())) : null;
+    return { waiting, ...this.last, nextAttemptAt };
   }
 
   private get dueAt(): number {
-    return Math.max(this.retryAt, this.pacer.readyAt(Date.now()), this.queue.length > 0 ? 0 : this.refreshAt);
+    return Math.max(this.retryAt, this.pacer.readyAt, this.queue.length > 0 ? 0 : this.refreshAt);
   }
 
   /** A burst becomes few messages, because notices join the tail while it waits its turn. */
@@ -70,7 +76,8 @@ export class Lane {
   push(delivery: Delivery): void {
     this.open = null;
     this.queue.push(delivery);
-    this.retryAt = Math.max(this.retryAt, delivery.notBefore ?? 0);
+    this.giveUpAt.set(delivery, toMonotonic(delivery.expiresAt));
+    if (delivery.notBefore) this.retryAt = Math.max(this.retryAt, toMonotonic(delivery.notBefore));
     if (this.queue.length > MAX_WAITING) {
       // The head may be on the wire, so the one behind it goes.
       this.fail(this.queue.splice(1, 1)[0]!, `More than ${formatNumber(MAX_WAITING)} messages were waiting`);
@@ -86,7 +93,7 @@ export class Lane {
 
   /** One attempt, which counts towards the receiver's pace and health. */
   async attempt(message: Message): Promise<Outcome> {
-    this.pacer.spend(Date.now());
+    this.pacer.spend(performance.now());
     const outcome = await this.host.send(this.receiver, message);
     this.last = { error: outcome.ok ? null : outcome.error, attemptedAt: Date.now() };
     return outcome;
@@ -119,20 +126,21 @@ export class Lane {
         this.schedule();
       });
     };
-    this.timer = setTimeout(run, Math.max(0, Math.ceil(this.dueAt - Date.now()))).unref();
+    this.timer = setTimeout(run, Math.max(0, Math.ceil(this.dueAt - performance.now()))).unref();
   }
 
   private async deliver(delivery: Delivery): Promise<void> {
     if (this.open === delivery) this.open = null;
     const outcome = await this.attempt(delivery);
-    const now = Date.now();
-    Object.assign(delivery, { attempts: delivery.attempts + 1, attemptedAt: now, error: this.last.error });
+    const now = performance.now();
+    const giveUpAt = this.giveUpAt.get(delivery)!;
+    Object.assign(delivery, this.last, { attempts: delivery.attempts + 1, expiresAt: toTimeOfDay(giveUpAt) });
 
     if (outcome.ok) delivery.state = 'sent';
     else if (!outcome.retry) delivery.state = 'failed';
-    else if (now >= delivery.expiresAt) this.fail(delivery, `Gave up after 24 hours. ${outcome.error}`);
+    else if (now >= giveUpAt) this.fail(delivery, `Gave up after 24 hours. ${outcome.error}`);
 
-    delivery.notBefore = this.noteWait(outcome, now);
+    delivery.notBefore = this.noteWait(outcome);
     if (delivery.state === 'pending') {
       this.retryAt = Math.max(this.retryAt, now + backoffMs(++this.failures, Math.random()));
     } else {
@@ -143,19 +151,20 @@ export class Lane {
   }
 
   /** A wait that the receiver asks for holds back its whole queue. */
-  private noteWait(outcome: Outcome, now: number): number | null {
+  private noteWait(outcome: Outcome): number | null {
     if (outcome.ok || !outcome.retry || !outcome.retryAfterMs) return null;
-    return (this.retryAt = now + Math.min(Math.ceil(outcome.retryAfterMs), RETRY_FOR_MS));
+    this.retryAt = performance.now() + Math.min(outcome.retryAfterMs, RETRY_FOR_MS);
+    return toTimeOfDay(this.retryAt);
   }
 
   /** Repeats are not logged or retried: the next one is never far off. */
   private async refresh(): Promise<void> {
-    this.refreshAt = Date.now() + this.driver.refreshEveryMs!;
+    this.refreshAt = performance.now() + this.driver.refreshEveryMs!;
     const firing = this.host.firing(this.receiver.name);
     while (firing.length > 0 && !this.isClosed) {
       const notices = firing.splice(0, this.driver.batch.notices);
       const outcome = await this.attempt({ id: 'repeat', kind: 'firing', createdAt: Date.now(), notices });
-      this.noteWait(outcome, Date.now());
+      this.noteWait(outcome);
       if (!outcome.ok) return;
     }
   }

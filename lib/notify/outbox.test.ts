@@ -111,6 +111,22 @@ it('retries for 24 hours, then shows the failure and takes a manual retry', asyn
   expect(outbox.health('a').error).toBeNull();
 });
 
+it.each([2, -2])(
+  'a clock that jumps by %i days neither gives a message up nor stalls the queue',
+  async (days) => {
+    answer = () => DOWN;
+    const outbox = start(receiver('a'));
+    outbox.enqueue('a', 'firing', noticeOf());
+    await pass(10_000);
+    vi.setSystemTime(Date.now() + days * 86_400_000);
+    outbox.enqueue('a', 'resolved', noticeOf());
+    await pass(120_000);
+    answer = () => ({ ok: true });
+    await pass(60_000);
+    expect(arrived()).toEqual(['firing shop', 'resolved shop']);
+  },
+);
+
 it('honours Retry-After, across a restart too', async () => {
   answer = () => ({ ...DOWN, retryAfterMs: 600_000 });
   start(receiver('a')).enqueue('a', 'firing', noticeOf());

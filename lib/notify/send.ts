@@ -28,7 +28,7 @@ function explainFailure(code: string): string {
 }
 
 /** `Retry-After` is a number of seconds or a date. */
-export function readRetryAfter(header: string | undefined, now: number): number {
+function readRetryAfter(header: string | undefined, now: number): number {
   if (!header) return 0;
   const ms = /^\s*\d+(\.\d+)?\s*$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
   return ms > 0 ? ms : 0;

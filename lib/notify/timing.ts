@@ -12,14 +12,14 @@ export class Pacer {
 
   constructor(private readonly pace = { burst: 1, everyMs: 0 }) {}
 
-  /** Never more than one step away, even if the clock has been set back. */
-  readyAt(now: number): number {
+  get readyAt(): number {
     const { burst, everyMs } = this.pace;
-    return everyMs === 0 ? 0 : Math.min(now + everyMs, this.fullAt - (burst - 1) * everyMs);
+    return this.fullAt - (burst - 1) * everyMs;
   }
 
+  /** A test is sent past the queue; many of them hold the queue back by one step at most. */
   spend(now: number): void {
     const { burst, everyMs } = this.pace;
-    this.fullAt = Math.min(Math.max(this.fullAt, now), now + burst * everyMs) + everyMs;
+    this.fullAt = Math.min(Math.max(this.fullAt, now), now + (burst - 1) * everyMs) + everyMs;
   }
 }

@@ -1,11 +1,8 @@
 import * as z from 'zod';
 import { route } from '@/lib/http/route';
+import { paging } from '@/lib/store/page';
 
-const query = z.object({
-  target: z.string().optional(),
-  before: z.coerce.number().int().positive().optional(),
-  limit: z.coerce.number().int().min(1).max(1000).optional(),
-});
+const query = z.object({ target: z.string().optional(), ...paging });
 
 export const GET = route(
   { role: 'admin', summary: 'Who changed what, newest first', query },
