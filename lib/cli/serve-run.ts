@@ -40,6 +40,8 @@ async function startWebServer(options: Omit<RuntimeOptions, 'adminToken'>): Prom
     // Longer than a proxy's own idle time, so that it never writes to a connection that is closing.
     KEEP_ALIVE_TIMEOUT: '75000',
   });
+  // A log on a full disk, or a closed pipe, must not end the process.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   // Next.js announces an address before we know that we can start, and not the link to open.
   console.log = () => {};
   await import(new URL('./app/server.js', import.meta.url).href);
@@ -64,8 +66,10 @@ export async function serve(
     })['--public-url'];
   const fallback = config.targets.length === 0 && process.env.REDIS_URL?.trim();
   const urlTargets = (urls.length === 0 && fallback ? [fallback] : urls).map(targetFromUrl);
-  const names = [...config.targets, ...urlTargets].map(({ name }) => name);
-  const twice = names.find((name, i) => names.indexOf(name) !== i);
+  const all = [...config.targets, ...urlTargets];
+  const twice = urlTargets.find((target) =>
+    all.some((other) => other !== target && other.name === target.name),
+  )?.name;
   if (twice)
     throw new AppError('invalid', `Two targets would be named "${twice}". Name them in a --config file.`);
   await startWebServer({ ...flags, config, urlTargets, demo: false });

@@ -15,6 +15,10 @@ const KINDS: Record<string, string> = {
 
 /** Plainer words for zod's own messages. They never repeat the input, which may be a secret. */
 export const plainMessages: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === 'too_big' && issue.origin === 'number' && issue.inclusive)
+    return `must be at most ${issue.maximum.toLocaleString('en-US')}`;
+  if (issue.code === 'too_small' && issue.origin === 'number' && issue.inclusive)
+    return `must be at least ${issue.minimum.toLocaleString('en-US')}`;
   if (issue.code !== 'invalid_type') return undefined;
   return issue.input === undefined
     ? 'is required'
@@ -26,19 +30,14 @@ export function problemsOf(error: z.ZodError): Problem[] {
     if (issue.code === 'invalid_key')
       return [{ path: issue.path, message: issue.issues[0]?.message ?? issue.message }];
     if (issue.code !== 'unrecognized_keys') return [issue];
-    return issue.keys.map((key) => ({
-      path: [...issue.path, key],
-      message: key.includes(':') ? 'needs a space after the ":"' : 'unknown key',
-    }));
+    return issue.keys.map((key) => ({ path: [...issue.path, key], message: 'unknown key' }));
   });
 }
 
-/** `targets[0].url`. In `password:abc`, typed without its space, the secret has become part of the key. */
+/** `targets[0].url`. */
 export function formatPath(path: PropertyKey[]): string {
   return path
-    .map((key) =>
-      typeof key === 'number' ? `[${key}]` : `.${String(key).replace(/^(\w+):(?!\d+$).*/s, '$1')}`,
-    )
+    .map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`))
     .join('')
     .replace(/^\./, '');
 }

@@ -46,6 +46,12 @@ test('an empty tls turns TLS on, and null can be a password', () => {
   expect(targets).toMatchObject([{ password: 'null', tls: {} }]);
 });
 
+test('targets can share their settings through an alias', () => {
+  const text =
+    'targets:\n  - &first { name: a, url: h, password: &p 007 }\n  - { <<: *first, name: b, username: *p }';
+  expect(parse(text).targets[1]).toMatchObject({ name: 'b', url: 'h', password: '007', username: '007' });
+});
+
 test('a variable is a value, whatever it holds', () => {
   fc.assert(
     fc.property(fc.string(), (value) => {
@@ -83,6 +89,8 @@ test.each([
   ['poll:\n  every:\u00a05s\n  x: 1', 'line 2: this line has a no-break space'],
   ['targets:\n  - { name: a, url: h, password: ab,hunter2 }', 'line 2: a word stands alone'],
   ['poll:\n  <<: defaults', 'line 2: "<<" takes an alias'],
+  ['targets:\n  - name: a\n    password:hunter2: x', 'line 3: a key needs a space'],
+  ['x: &a b\npoll:\n  <<: *a', '"<<" names something without keys'],
   ['targets: &a [*a]', 'line 1: this alias contains itself'],
   ['targets: [{ name: a, url: h, memoryLimit: 512 }]', 'lack a unit'],
   ['targets: h', 'line 1: targets: expected a list'],

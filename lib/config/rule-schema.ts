@@ -66,7 +66,7 @@ const READERS: Record<Unit, { read(text: string): number; example: string }> = {
 };
 
 /** A threshold as people type it (`80%`, `4GB`, `1,000`), in the unit of its metric. */
-export function readThreshold(metric: MetricName, input: Typed): number {
+function readThreshold(metric: MetricName, input: Typed): number {
   const { read, example } = READERS[CATALOGUE[metric].unit];
   let value: number;
   try {
@@ -168,11 +168,11 @@ function toRule(input: z.output<typeof fields>, context: z.RefinementCtx): Rule 
     return value;
   };
 
+  const listed = new Set<string>();
   const overrides = input.overrides.map((given, index): Override => {
     const at = ['overrides', index];
-    if (input.overrides.findIndex(({ target }) => target === given.target) < index) {
-      refuse([...at, 'target'], `${given.target} is listed twice`);
-    }
+    if (listed.has(given.target)) refuse([...at, 'target'], `${given.target} is listed twice`);
+    listed.add(given.target);
     const hasOwn = given.above !== undefined || given.below !== undefined;
     const own = hasOwn ? condition(main.metric, given, at) : null;
     if (own && own.direction !== main.direction) {

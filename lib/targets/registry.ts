@@ -7,6 +7,7 @@ import type { ConnectionReport } from '@/lib/redis/types';
 import type { Schema } from '@/lib/store/migrate';
 import type { Store } from '@/lib/store/open';
 import { AppError } from '@/lib/support/errors';
+import { formatNumber } from '@/lib/support/format';
 import { keepSecrets, normalise, withoutSecrets } from './secrets';
 import type { TargetSettings } from './types';
 
@@ -60,7 +61,7 @@ export class TargetRegistry {
       throw new AppError('conflict', message, { fields: { name: message } });
     }
     if (this.targets.size >= MAX_TARGETS)
-      throw new AppError('too_large', `Cachescope watches at most ${MAX_TARGETS} targets.`);
+      throw new AppError('too_large', `Cachescope watches at most ${formatNumber(MAX_TARGETS)} targets.`);
     this.save(actor, 'target.add', config);
     this.watch({ config, source: 'ui' });
     return this.settings(config.name);
