@@ -1,7 +1,23 @@
 import { NextResponse, type NextRequest } from 'next/server';
 
+function isDecodable(path: string): boolean {
+  try {
+    decodeURIComponent(path);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Gives each page a content security policy, and tells the layout which page was asked for. */
 export function proxy(request: NextRequest) {
+  // Next.js would answer a plain 500 before any route sees the request.
+  if (!isDecodable(request.nextUrl.pathname)) {
+    const message = 'The path is not properly percent-encoded. Write a "%" in a name as %25.';
+    return NextResponse.json({ error: { code: 'invalid', message } }, { status: 400 });
+  }
+  if (request.nextUrl.pathname.startsWith('/api/')) return;
+
   const nonce = btoa(crypto.randomUUID());
   const policy = [
     "default-src 'self'",
@@ -23,4 +39,5 @@ export function proxy(request: NextRequest) {
   return response;
 }
 
-export const config = { matcher: ['/', '/((?!api/|_next/|metrics$|icon).*)'] };
+/** Pages, and only those API calls that have an escape in their path: the others are spared the detour. */
+export const config = { matcher: ['/', '/((?!api/|_next/|metrics$|icon).*)', '/api/(.*%.*)'] };

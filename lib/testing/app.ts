@@ -38,6 +38,8 @@ export interface AppOptions {
   port?: number;
   env?: Record<string, string>;
   launcher?: string[];
+  /** The sub-path that `launcher` was built with. */
+  basePath?: string;
 }
 
 /** The built product in a process of its own, as a user starts it. */
@@ -46,6 +48,7 @@ export async function startApp({
   demo,
   args = [],
   dataDir = tempDir(),
+  basePath = '',
   ...options
 }: AppOptions = {}) {
   const port = options.port ?? (await getPort({ host: '127.0.0.1' }));
@@ -67,7 +70,7 @@ export async function startApp({
   /** The link that it printed. */
   const link = linkOf();
   if (!link) throw new Error(`Cachescope did not start: ${(await done).stderr}`);
-  const url = `http://127.0.0.1:${port}`;
+  const url = `http://127.0.0.1:${port}${basePath}`;
   const stop = (signal: NodeJS.Signals = 'SIGTERM') => {
     child.kill(signal);
     return done;
