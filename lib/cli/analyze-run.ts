@@ -10,6 +10,7 @@ import { reportText } from './analyze-text';
 
 /** A single sample is over in a third of a second, and other clients are served between its calls. */
 const BURST_SHARE = 0.9;
+const POLL_MS = 1000;
 
 export interface AnalyzeOptions {
   full: boolean;
@@ -17,7 +18,7 @@ export interface AnalyzeOptions {
   json: boolean;
 }
 
-/** On standard error, and only on a terminal, so that the report can be piped. */
+/** On standard error, with the bar only on a terminal, so that the report can be piped. */
 async function showProgress(job: Job): Promise<void> {
   const bar = new SingleBar({
     format: '{bar} {percentage}%  {value} of {total} keys, {eta_formatted} left',
@@ -27,8 +28,13 @@ async function showProgress(job: Job): Promise<void> {
     clearOnComplete: true,
     linewrap: true,
   });
+  let said: string | null = null;
   const timer = setInterval(() => {
-    const { done, total } = job.status();
+    const { done, total, note } = job.status();
+    if (note && note !== said) {
+      bar.stop();
+      console.error((said = note));
+    }
     if (!total) return;
     if (!bar.isActive) bar.start(total, done);
     bar.setTotal(Math.max(total, done));
@@ -49,7 +55,10 @@ export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptio
         : takeSample(redis, context));
       return report;
     });
+    // Polls find the new primary after a failover.
+    const polling = setInterval(() => void redis.poll(), POLL_MS);
     await showProgress(job);
+    clearInterval(polling);
     const report = await job.wait();
     // A reader such as `head` may leave early.
     process.stdout.on('error', (error) => {

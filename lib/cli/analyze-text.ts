@@ -26,10 +26,13 @@ const cut = (name: string) =>
   name.length > NAME_CHARS ? `${name.slice(0, NAME_CHARS - 1)}…` : name || '(empty name)';
 const size = (bytes: number | null) => (bytes === null ? null : formatBytes(bytes));
 
-function summary({ keys, bytes, sampled, exact, tookMs }: KeyspaceReport): string {
+function summary({ keys, bytes, sampled, exact, source, tookMs }: KeyspaceReport): string {
   const held = bytes === null ? '' : ` holding ${exact ? '' : 'about '}${formatBytes(bytes)}`;
   const read = exact ? 'Every key was read' : `${plural(sampled, 'key')} were read`;
-  const ranges = exact ? '' : ' Ranges hold the true value 95 times in 100; --full gives exact counts.';
+  const ranges =
+    exact || source === 'scan'
+      ? ''
+      : ' Ranges hold the true value 95 times in 100; --full gives exact counts.';
   return `${plural(keys, 'key')}${held}. ${read} in ${formatNumber(tookMs / 1000)} s.${ranges}`;
 }
 

@@ -1,7 +1,6 @@
 /** Half of the 2 ms that we allow a call, because the cost of a key varies. */
-const AIM_MS = 0.9;
+const AIM_MS = 1;
 const MIN_KEYS = 20;
-const MAX_KEYS = 1000;
 /** A pipeline is not atomic, so its size bounds the replies that wait, not a stall. */
 const PIPELINED_KEYS = 250;
 
@@ -9,12 +8,15 @@ const PIPELINED_KEYS = 250;
 export class BatchSize {
   keys = 64;
 
+  constructor(private readonly maxKeys: number) {}
+
   learn(asked: number, busyMs: number, isScript: boolean): void {
     if (!isScript) this.keys = PIPELINED_KEYS;
     else if (asked === this.keys) {
-      // Small steps: one slow call says little, and under MATCH the next page may hold many more keys.
-      const factor = Math.min(1.15, Math.max(0.8, AIM_MS / busyMs));
-      this.keys = Math.round(Math.min(MAX_KEYS, Math.max(MIN_KEYS, asked * factor)));
+      // Small steps near the aim: one slow call says little, and under MATCH the next page may hold many more keys.
+      const ratio = AIM_MS / busyMs;
+      const factor = ratio > 2 ? 1.7 : ratio < 0.3 ? 0.5 : Math.min(1.15, Math.max(0.8, ratio));
+      this.keys = Math.round(Math.min(this.maxKeys, Math.max(MIN_KEYS, asked * factor)));
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { Info } from '@/lib/redis/info';
 import type { NodeLink } from '@/lib/redis/node-link';
 
 export const SLOTS = 16384;
@@ -9,6 +10,15 @@ export function tablePosition(cursor: bigint): number {
   for (let rest = cursor, step = 0.5; rest > 0n; rest >>= 1n, step /= 2) if (rest & 1n) position += step;
   return position;
 }
+
+/** The cursor at 1/2, 1/4 and so on of a table, or of one slot's table. */
+export function cursorAt(fraction: number, slot?: number): string {
+  const cursor = 0.5 / fraction;
+  return String(slot === undefined ? cursor : cursor * SLOTS + slot);
+}
+
+/** Only Redis and Valkey are known to take a cursor that they did not give out. */
+export const takesAnyCursor = ({ server }: Info) => ['Redis', 'Valkey'].includes(server.product);
 
 /** Since Redis 7.4 and Valkey 8, a cluster node has a table for each slot and scans them in turn. No command tells. */
 export function scansBySlot({ latest }: NodeLink): boolean {

@@ -21,18 +21,21 @@ const HIDDEN = /\\|(?! )[\p{C}\p{Z}]/gu;
 const escapeText = (text: string) =>
   text.replace(HIDDEN, (char) => (char === '\\' ? '\\\\' : hex(Buffer.from(char))));
 
+/** In Latin-1: a well-formed UTF-8 character of several bytes, or one byte that is not plain ASCII. */
+const NOT_PLAIN =
+  /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}|[^ -[\]-~]/g;
+const ESCAPED_BYTES = Array.from({ length: 256 }, (_, byte) =>
+  byte === 0x5c ? '\\\\' : hex(Buffer.of(byte)),
+);
+
 /** Readable text stays; a backslash is doubled and any other byte is `\xNN`. No two keys get the same name. */
 export function keyName(key: Buffer): string {
   if (isUtf8(key)) return escapeText(key.toString());
-  let name = '';
-  for (let at = 0; at < key.length;) {
-    const lead = key[at]!;
-    const char = key.subarray(at, at + (lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4));
-    const isText = isUtf8(char);
-    name += isText ? escapeText(char.toString()) : hex(char.subarray(0, 1));
-    at += isText ? char.length : 1;
-  }
-  return name;
+  return key
+    .toString('latin1')
+    .replace(NOT_PLAIN, (bytes, at: number) =>
+      bytes.length === 1 ? ESCAPED_BYTES[key[at]!]! : escapeText(key.toString('utf8', at, at + bytes.length)),
+    );
 }
 
 /** The reverse of `keyName`. A backslash that starts no escape stands for itself, as people type it. */

@@ -1,8 +1,19 @@
-import { isReplyError } from '@/lib/redis/failures';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobContext } from '@/lib/jobs/types';
+import { countSlots } from '@/lib/redis/cluster-nodes';
+import { isReplyError, stepOf } from '@/lib/redis/failures';
 import type { Info } from '@/lib/redis/info';
-import type { NodeLink } from '@/lib/redis/node-link';
+import type { InfoReply, NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
-import { AppError, messageOf } from '@/lib/support/errors';
+import { AppError, isAppError } from '@/lib/support/errors';
+import { changeBetween, standingOf, type Standing } from './standing';
+
+const MAX_PASSES = 3;
+/** Longer than a failover takes with the default timeouts of Cluster and Sentinel. */
+const PATIENCE_MS = 60_000;
+const LOOK_EVERY_MS = 400;
+/** A long pass that is spoilt ends this soon, rather than at its last key. */
+const CHECK_EVERY_MS = 3000;
 
 /** The databases that hold keys. A server whose INFO does not say is asked about the one in the URL. */
 export async function databasesOf(link: NodeLink, info: Info): Promise<{ db: number; keys: number }[]> {
@@ -12,20 +23,138 @@ export async function databasesOf(link: NodeLink, info: Info): Promise<{ db: num
   return keys > 0 ? [{ db: link.dial.db, keys }] : [];
 }
 
-/** Works on all primaries at once. One that fails is named in `missing`; if all do, that is the error. */
-export async function onPrimaries<T>(redis: RedisTarget, work: (link: NodeLink) => Promise<T>) {
-  const links = redis.primaries();
-  const outcomes = await Promise.allSettled(links.map(work));
-  const results = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : []));
-  const failures = outcomes.flatMap((outcome, i) =>
-    outcome.status === 'rejected' ? { address: links[i]!.address, error: outcome.reason as unknown } : [],
+type Context = Pick<JobContext, 'pace'> & Partial<Pick<JobContext, 'signal' | 'setNote'>>;
+
+/** Reads one primary, resting through `pace`. `reply` is its INFO from just before. */
+export type NodeWork<T> = (link: NodeLink, reply: InfoReply, pace: JobContext['pace']) => Promise<T>;
+
+export interface Pass<T> {
+  results: T[];
+  /** The primaries that could not be read. */
+  failures: { address: string; error: unknown }[];
+  /** A sentence, if the keys changed hands meanwhile: some may have been missed or read twice. */
+  change: string | null;
+  /** A sentence, if a slot was moving all the while. The same then goes for the keys of that slot. */
+  moving: string | null;
+}
+
+/** Not a refusal, so the node or its replica may soon answer again. */
+const mayHeal = (error: unknown) =>
+  isAppError(error)
+    ? error.code === 'unavailable' && !['auth', 'select'].includes(stepOf(error))
+    : isReplyError(error) && /^(BUSY|LOADING|MASTERDOWN|CLUSTERDOWN) /.test(error.message);
+
+/** Slots can have gone to a node that no poll has shown as a primary yet. */
+function holdAllSlots({ topology }: RedisTarget, standings: Map<NodeLink, Standing>): boolean {
+  const expected = topology.members.flatMap(({ link, slots }) => (standings.has(link) && slots) || []);
+  const held = [...standings.values()].reduce((sum, { slots }) => sum + slots, 0);
+  return held === countSlots(expected) && topology.lostSlots === 0;
+}
+
+class Spoilt extends Error {}
+
+/** Once over all primaries at the same time. With `mayStop`, all stop as soon as the pass is known to be spoilt. */
+async function runPass<T>(redis: RedisTarget, context: Context, work: NodeWork<T>, mayStop: boolean) {
+  const pass: Pass<T> = { results: [], failures: [], change: null, moving: null };
+  const standings = new Map<NodeLink, Standing>();
+  let outage: string | null = null;
+  let wasStopped = false;
+
+  async function readNode(link: NodeLink): Promise<T> {
+    await link.probe();
+    const before = await standingOf(redis, link);
+    standings.set(link, before);
+    if (before.isMoving) pass.moving = `A slot is moving to or from ${link.address}.`;
+    let checkedAt = performance.now();
+    const compare = (after: Standing) => {
+      checkedAt = performance.now();
+      const change = changeBetween(before, after);
+      if (change) pass.change ??= `${link.address} ${change}.`;
+    };
+    compare(before);
+    const result = await work(link, before.reply, async (node, busyMs) => {
+      await context.pace(node, busyMs);
+      if (!mayStop) return;
+      if (performance.now() - checkedAt > CHECK_EVERY_MS) compare(await standingOf(redis, link));
+      if (pass.change ?? outage) throw new Spoilt();
+    });
+    compare(await standingOf(redis, link));
+    return result;
+  }
+
+  await Promise.all(
+    redis.primaries().map(async (link) => {
+      try {
+        pass.results.push(await readNode(link));
+      } catch (error) {
+        if (error instanceof Spoilt) return void (wasStopped = true);
+        pass.failures.push({ address: link.address, error });
+        // A node that was down from the start is waited for only if another can take its place.
+        const hasReplica = redis.topology.members.some(
+          (one) => one.primary === link.address && one.link.latest,
+        );
+        if (mayHeal(error) && (standings.has(link) || hasReplica || !redis.primaries().includes(link)))
+          outage ??= `${link.address} stopped answering.`;
+      }
+    }),
   );
-  if (results.length === 0) {
-    const error = failures[0]?.error;
+  context.signal?.throwIfAborted();
+  const { lostSlots, problem } = redis.topology;
+  if (lostSlots > 0) pass.change ??= problem;
+  else if (!holdAllSlots(redis, standings)) pass.change ??= 'Slots have moved to another node.';
+  return { pass, trouble: outage ?? pass.change ?? pass.moving, wasStopped };
+}
+
+/** Waits until every primary answers and two looks in a row agree. False if that has not happened by `deadline`. */
+async function settle(redis: RedisTarget, deadline: number, signal?: AbortSignal): Promise<boolean> {
+  let previous = new Map<NodeLink, Standing>();
+  while (performance.now() + LOOK_EVERY_MS < deadline) {
+    const links = redis.primaries();
+    const standings = new Map<NodeLink, Standing>();
+    // The polls tell when a node is back. Asking one that is frozen would take the whole of its timeout.
+    const answering = links.filter(({ latest }) => latest);
+    await Promise.allSettled(
+      answering.map(async (link) => standings.set(link, await standingOf(redis, link))),
+    );
+    const isCalm = (link: NodeLink) => {
+      const [before, after] = [previous.get(link), standings.get(link)];
+      return before && after && !after.isMoving && !changeBetween(before, after);
+    };
+    if (links.length > 0 && links.every(isCalm) && holdAllSlots(redis, standings)) return true;
+    previous = standings;
+    await sleep(LOOK_EVERY_MS, null, { signal });
+  }
+  return false;
+}
+
+/**
+ * Works on all primaries at once. After a failover, a restart or a slot migration it waits for the servers to settle
+ * and starts again, so `newPass` gives the work afresh each time. The last pass tells what is still wrong; if no
+ * primary could be read, that is the error. Someone must be polling the target, to learn of its new primaries.
+ */
+export async function onPrimaries<T>(
+  redis: RedisTarget,
+  context: Context,
+  newPass: () => NodeWork<T>,
+  { patienceMs = PATIENCE_MS } = {},
+): Promise<Pass<T>> {
+  let passesLeft = patienceMs > 0 ? MAX_PASSES : 1;
+  for (;;) {
+    const { pass, trouble, wasStopped } = await runPass(redis, context, newPass(), --passesLeft > 0);
+    if (trouble && passesLeft > 0) {
+      context.setNote?.(`${trouble} Waiting for the servers to settle, to start again.`);
+      const isSettled = await settle(redis, performance.now() + patienceMs, context.signal);
+      if (!isSettled) passesLeft = 1;
+      if (isSettled || wasStopped) {
+        context.setNote?.(`${trouble} Started again.`);
+        continue;
+      }
+    }
+    if (pass.results.length > 0) return pass;
+    const error = pass.failures[0]?.error;
     if (isReplyError(error)) throw new AppError('refused', `The server refused: ${error.message}`);
     throw (
       error ?? new AppError('unavailable', redis.topology.problem ?? 'The target has no primary right now.')
     );
   }
-  return { results, missing: failures.map(({ address, error }) => `${address}: ${messageOf(error)}`) };
 }

@@ -3,6 +3,7 @@ import type { RedisCommand, Reply } from '@/lib/redis/ledger';
 import type { NodeLink } from '@/lib/redis/node-link';
 import { AppError } from '@/lib/support/errors';
 import { BatchSize } from './batch-size';
+import { scansBySlot } from './cursor';
 import { FIND_BIG_KEYS, READ_KEYS } from './read-script';
 import type { KeyRecord } from './types';
 
@@ -46,7 +47,7 @@ function heldMs(micros: number, sentAt: number): number {
 
 /** Reads facts about the keys of one database on one node, in short batches, and changes no key's age. */
 export class KeyReader {
-  private readonly batch = new BatchSize();
+  private readonly batch: BatchSize;
   private usage: 'IDLETIME' | 'FREQ' | '';
 
   private constructor(
@@ -54,6 +55,8 @@ export class KeyReader {
     readonly db: number,
     private useScript: boolean,
   ) {
+    // In one table, what a MATCH lets through is spread evenly. By slot, one page can be all of one hash tag.
+    this.batch = new BatchSize(scansBySlot(link) ? 1000 : 4000);
     const isLfu = link.latest?.text('maxmemory_policy')?.endsWith('lfu');
     this.usage = !link.can('object') ? '' : isLfu ? 'FREQ' : 'IDLETIME';
   }

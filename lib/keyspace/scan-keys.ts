@@ -2,6 +2,7 @@ import type { JobContext } from '@/lib/jobs/types';
 import type { NodeLink } from '@/lib/redis/node-link';
 import { cursorPosition, scansBySlot } from './cursor';
 import { KeyReader, type ScanFilter } from './reader';
+import { nextTurn } from '@/lib/jobs/turns';
 import type { KeyRecord } from './types';
 
 const WINDOW_KEYS = 4096;
@@ -72,7 +73,7 @@ export async function* scanKeys(
     if (!isLast) {
       // The server reads the next page while we work on this one.
       waiting.push({ page: ask(cursor), from: reached, to: part.to });
-      await new Promise(setImmediate);
+      await nextTurn();
     }
     let fresh = records.filter(({ key }) => recent.isNew(key));
     if (part.to < 1 && isLast) fresh = fresh.filter(({ key }) => !border.has(key.toString('latin1')));

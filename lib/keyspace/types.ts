@@ -159,7 +159,7 @@ export interface KeyspaceReport {
   expiry: ExpiryForecast;
   memory: MemoryBreakdown | null;
   databases: { db: number; keys: number }[];
-  /** A primary did not answer, so its keys are left out. */
+  /** A primary did not answer, or keys changed hands while they were read. The notes say which. */
   partial: boolean;
   /** What a reader must know to trust the figures, in sentences. */
   notes: string[];

@@ -1,9 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { keyName } from '@/lib/keyspace/key-name';
+import { nextTurn } from '@/lib/jobs/turns';
 import type { Found } from './found-keys';
 
 const COLUMNS = ['name', 'db', 'type', 'bytes', 'ttl_ms', 'idle_seconds', 'frequency', 'read_at'];
-const ROWS_IN_CHUNK = 2000;
+/** Each is about a millisecond's work. */
+const CHUNK = { rows: 250, nameBytes: 16_000 };
 
 function toCells({ name, db, type, bytes, ttlMs, idleSeconds, frequency, at }: Found) {
   // A formula gets an apostrophe in front. A name's own apostrophe is escaped, so no two names become the same.
@@ -14,11 +16,11 @@ function toCells({ name, db, type, bytes, ttlMs, idleSeconds, frequency, at }: F
 function* chunksOf(keys: readonly Found[]): Generator<string> {
   // Without the byte order mark, Excel misreads UTF-8.
   yield stringify([COLUMNS], { bom: true });
-  for (let at = 0; at < keys.length; at += ROWS_IN_CHUNK) {
-    yield stringify(keys.slice(at, at + ROWS_IN_CHUNK).map(toCells), {
-      quoted_string: true,
-      escape_formulas: true,
-    });
+  for (let at = 0; at < keys.length;) {
+    const from = at;
+    for (let bytes = 0; at < keys.length && at - from < CHUNK.rows && bytes < CHUNK.nameBytes; at++)
+      bytes += keys[at]!.name.length;
+    yield stringify(keys.slice(from, at).map(toCells), { quoted_string: true, escape_formulas: true });
   }
 }
 
@@ -27,7 +29,7 @@ export function keysToCsv(keys: readonly Found[]): ReadableStream<Uint8Array> {
   const chunks = chunksOf([...keys]);
   return new ReadableStream({
     async pull(controller) {
-      await new Promise(setImmediate);
+      await nextTurn();
       const { done, value } = chunks.next();
       if (done) controller.close();
       else controller.enqueue(Buffer.from(value));

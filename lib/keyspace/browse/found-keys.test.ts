@@ -14,10 +14,10 @@ const record = (key: string, bytes: number | null = 1) => ({
   at: 0,
 });
 
-test('keys that arrive twice, or between two sorts, are each listed once and in order', () => {
+test('keys that arrive twice, or between two sorts, are each listed once and in order', async () => {
   const arrivals = fc.array(fc.tuple(fc.nat(30), fc.option(fc.nat(9)), fc.boolean()), { size: 'medium' });
-  fc.assert(
-    fc.property(arrivals, (steps) => {
+  await fc.assert(
+    fc.asyncProperty(arrivals, async (steps) => {
       const found = new FoundKeys();
       const model = new Map<number, number | null>();
       for (const [n, bytes, isDeleted] of steps) {
@@ -26,11 +26,27 @@ test('keys that arrive twice, or between two sorts, are each listed once and in 
         if (isDeleted && n % 3 === 0 && model.delete(n))
           found.update({ key: Buffer.from(`k${n}`), db: 0 }, null);
         const expected = [...model.values()].sort((a, b) => (b ?? -1) - (a ?? -1));
-        expect(found.inOrder({ sort: 'bytes', order: 'desc' }).map((key) => key.bytes)).toEqual(expected);
+        expect((await found.inOrder({ sort: 'bytes', order: 'desc' })).map((key) => key.bytes)).toEqual(
+          expected,
+        );
       }
     }),
     { seed: 4, numRuns: 50 },
   );
+});
+
+test('a long list is sorted as at once, also for callers who ask while it grows', async () => {
+  const found = new FoundKeys();
+  const sizeOf = (i: number) => (i * 7919) % 1000;
+  const lists = [5000, 5001, 12_345].map((size) => {
+    for (let i = found.size; i < size; i++) found.add(record(`${i}`, sizeOf(i)), 0);
+    return found.inOrder({ sort: 'bytes', order: 'asc' });
+  });
+  for (const list of await Promise.all(lists))
+    expect(list.map(({ name }) => Number(name))).toEqual(
+      [...list.keys()].sort((a, b) => sizeOf(a) - sizeOf(b)),
+    );
+  expect(await lists[2]).toHaveLength(12_345);
 });
 
 test('it is full only once a key has been left out', () => {

@@ -1,7 +1,9 @@
+import { inTurns, type Steps } from '@/lib/jobs/turns';
 import type { KeyRecord } from '@/lib/keyspace/types';
 import type { KeyAddress } from './key-link';
 import { MAX_FOUND, MAX_FOUND_BYTES } from './limits';
 import { toRow } from './read-facts';
+import { sortInto } from './sort';
 import type { KeyRow, SortKey } from './types';
 
 /** The name is kept as Latin-1 text, which is smaller than a Buffer and compares byte by byte. */
@@ -23,8 +25,13 @@ const SORT_VALUES: Record<Exclude<SortKey, 'found'>, (found: Found) => number | 
   idle: ({ idleSeconds, frequency }) => frequency ?? idleSeconds,
 };
 
-export function rowOf({ name, db, ...facts }: Found): KeyRow {
-  return toRow({ ...facts, key: Buffer.from(name, 'latin1') }, db);
+export function* rowsOf(list: readonly Found[]): Steps<KeyRow[]> {
+  const rows: KeyRow[] = [];
+  for (const { name, db, ...facts } of list) {
+    rows.push(toRow({ ...facts, key: Buffer.from(name, 'latin1') }, db));
+    yield;
+  }
+  return rows;
 }
 
 /** What one search has found: each key once, up to a limit, in any order asked for. */
@@ -35,7 +42,8 @@ export class FoundKeys {
   private list: Found[] = [];
   private readonly byDb = new Map<number, Map<string, Found>>();
   private nameBytes = 0;
-  private sorted: { by: string; list: Found[] } | null = null;
+  /** Of the first `size` keys. */
+  private sorted: { by: string; size: number; list: Promise<Found[]> } | null = null;
 
   get size(): number {
     return this.list.length;
@@ -65,22 +73,24 @@ export class FoundKeys {
     if (this.bytes !== null) this.bytes -= found.bytes ?? 0;
   }
 
-  inOrder({ sort, order }: Order): readonly Found[] {
+  async inOrder({ sort, order }: Order): Promise<readonly Found[]> {
     if (sort === 'found') return this.list;
     const by = `${sort} ${order}`;
-    const known = this.sorted?.by === by ? this.sorted.list : [];
-    if (known.length === this.size) return known;
+    const known = this.sorted?.by === by ? this.sorted : { size: 0, list: Promise.resolve([]) };
+    if (known.size === this.size) return known.list;
 
     const valueOf = SORT_VALUES[sort];
     const sign = order === 'asc' ? 1 : -1;
-    // The sort finds the run that is in order already, so a search that grows pays only for its new keys.
-    const list = known.concat(this.list.slice(known.length)).sort((first, second) => {
+    const compare = (first: Found, second: Found) => {
       const a = valueOf(first);
       const b = valueOf(second);
       if (a === null || b === null) return Number(a === null) - Number(b === null);
       return a < b ? -sign : a > b ? sign : 0;
-    });
-    this.sorted = { by, list };
+    };
+    // A search that grows sorts only its new keys.
+    const added = this.list.slice(known.size);
+    const list = known.list.then((sorted) => inTurns(sortInto(sorted, added, compare)));
+    this.sorted = { by, size: this.size, list };
     return list;
   }
 }

@@ -1,12 +1,15 @@
 import type { Job } from '@/lib/jobs/job';
 import type { JobRunner } from '@/lib/jobs/runner';
 import type { JobContext } from '@/lib/jobs/types';
+import { onPrimaries } from '@/lib/keyspace/primaries';
+import { progressOf } from '@/lib/keyspace/progress';
 import { scanKeys } from '@/lib/keyspace/scan-keys';
+import { inTurns } from '@/lib/jobs/turns';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
-import { AppError, isAppError, messageOf } from '@/lib/support/errors';
+import { isAppError, messageOf } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
-import { FoundKeys, rowOf, type Order } from './found-keys';
+import { FoundKeys, rowsOf, type Order } from './found-keys';
 import { onKey } from './key-link';
 import { readRecord } from './read-facts';
 import type { SearchPlan } from './search-plan';
@@ -21,12 +24,11 @@ function databasesOf(redis: RedisTarget): SearchView['databases'] {
   return [...sizes].map(([db, keys]) => ({ db, keys })).sort((a, b) => a.db - b.db);
 }
 
-/** One search. It scans every primary at once, and goes on without a node that fails. */
+/** One search. It scans every primary at once, and again after a failover or a slot migration. */
 export class Search {
   readonly found = new FoundKeys();
   readonly job: Job;
-  private readonly failures: string[] = [];
-  private refused = 0;
+  private gaps: string[] = [];
 
   constructor(
     jobs: JobRunner,
@@ -37,10 +39,13 @@ export class Search {
     this.job = jobs.start({ kind: 'key-search', target: redis.config.name }, (context) => this.run(context));
   }
 
-  view(order: Order, offset: number, limit: number): SearchView {
-    const { id, state, done, total, percent, startedAt, error } = this.job.status();
+  async view(order: Order, offset: number, limit: number): Promise<SearchView> {
+    // Before the keys, so that a search that is called done has all of them.
+    const { id, state, done, total, percent, startedAt, error, note } = this.job.status();
     const isFull = state === 'done' && this.found.isFull;
-    const hidden = `${plural(this.refused, 'key')} could not be read: an ACL hides them, or their slot was moving.`;
+    const problems = error ? [error] : note ? [note] : this.gaps;
+    const list = limit > 0 ? await this.found.inOrder(order) : [];
+    const keys = limit > 0 ? await inTurns(rowsOf(list.slice(offset, offset + limit))) : [];
     return {
       searchId: id,
       state: isFull ? 'full' : state,
@@ -49,14 +54,11 @@ export class Search {
       now: Date.now(),
       db: this.db,
       databases: databasesOf(this.redis),
-      problems: error ? [error] : [...this.failures, ...(this.refused > 0 ? [hidden] : [])],
+      problems,
       found: this.found.size,
       bytes: this.found.bytes,
       offset,
-      keys: this.found
-        .inOrder(order)
-        .slice(offset, offset + limit)
-        .map(rowOf),
+      keys,
     };
   }
 
@@ -68,24 +70,26 @@ export class Search {
     for (const db of dbs) await this.lookUp(db).catch((error: unknown) => plan.glob ?? Promise.reject(error));
     if (!plan.glob) return;
 
-    const links = redis.primaries();
-    if (links.length === 0) throw new AppError('unavailable', 'The target has no primary right now.');
-    const weightOf = (link: NodeLink, db: number) =>
-      link.latest?.databases()?.find((size) => size.db === db)?.keys ?? 1;
-    const parts = links.map((link) => dbs.map((db) => ({ link, db, weight: weightOf(link, db) })));
-    context.setTotal(parts.flat().reduce((sum, { weight }) => sum + weight, 0));
-
-    const outcomes = await Promise.allSettled(
-      parts.map(async (ofNode) => {
-        for (const { link, db, weight } of ofNode) await this.scan(link, db, weight, context);
-      }),
-    );
-    context.signal.throwIfAborted();
-    for (const [i, outcome] of outcomes.entries()) {
-      if (outcome.status === 'fulfilled') continue;
-      if (outcomes.every(({ status }) => status === 'rejected')) throw outcome.reason;
-      this.failures.push(`${links[i]?.address} was not searched to its end. ${messageOf(outcome.reason)}`);
-    }
+    const progress = progressOf(context);
+    const { results, failures, change, moving } = await onPrimaries(redis, context, () => {
+      progress.restart();
+      return async (link, { info }, pace) => {
+        const sizes = info.databases();
+        const parts = dbs.map((db) => ({ db, keys: sizes?.find((size) => size.db === db)?.keys ?? 1 }));
+        for (const { keys } of parts) progress.expect(keys);
+        let refused = 0;
+        for (const { db, keys } of parts)
+          refused += await this.scan(link, db, pace, (share) => progress.advance(share * keys));
+        return refused;
+      };
+    });
+    const refused = results.reduce((sum, count) => sum + count, 0);
+    this.gaps = [
+      ...failures.map(({ address, error }) => `${address} was not searched to its end. ${messageOf(error)}`),
+      (change ?? moving) && `${change ?? moving} Keys may be missing.`,
+      refused > 0 &&
+        `${plural(refused, 'key')} could not be read: an ACL hides them, or the cluster is not serving their slot.`,
+    ].filter((gap) => typeof gap === 'string');
   }
 
   private async lookUp(db: number): Promise<void> {
@@ -99,15 +103,18 @@ export class Search {
     }
   }
 
-  private async scan(link: NodeLink, db: number, weight: number, context: JobContext): Promise<void> {
+  /** Gives the number of keys that the node would not show. */
+  private async scan(link: NodeLink, db: number, pace: JobContext['pace'], advance: (share: number) => void) {
     const { glob, type, accepts } = this.plan;
     let reached = 0;
-    for await (const { records, refused, position } of scanKeys(link, db, context, { match: glob!, type })) {
-      for (const record of records) if (accepts(record.key)) this.found.add(record, db);
-      if (this.found.isFull) return;
-      this.refused += refused;
-      context.advance(weight * Math.max(0, position - reached));
-      reached = Math.max(reached, position);
+    let refused = 0;
+    for await (const page of scanKeys(link, db, { pace }, { match: glob!, type })) {
+      for (const record of page.records) if (accepts(record.key)) this.found.add(record, db);
+      if (this.found.isFull) break;
+      refused += page.refused;
+      advance(Math.max(0, page.position - reached));
+      reached = Math.max(reached, page.position);
     }
+    return refused;
   }
 }

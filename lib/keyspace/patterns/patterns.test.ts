@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { atOnce } from '@/lib/jobs/turns';
 import { compilePattern, knownPrefixes, OTHER_PATTERN, patternNamer } from './match';
 import { PatternTree } from './tree';
 
@@ -17,7 +18,7 @@ class Keys {
 function infer(keys: string[], { weight = 1, known = [] as string[] } = {}) {
   const tree = new PatternTree(() => new Keys(), knownPrefixes(known));
   for (const key of keys) tree.add(0, Buffer.from(key).toString('latin1'), { key, weight });
-  return tree.finish();
+  return atOnce(tree.finish());
 }
 
 const counts = (...args: Parameters<typeof infer>) =>

@@ -63,6 +63,15 @@ export function maskIds(segment: string, index: number): string {
   return (index === 0 ? '' : segment[0]) + text.replace(INNER_ID, ANY).replace(ID_RUN, ANY);
 }
 
+/** A short key with the same pattern, for those who keep many: a long segment is data, and becomes a wildcard anyway. */
+export function abridge(key: string, maxSegments: number): string {
+  if (key.length <= 2 * MAX_LITERAL_BYTES) return key;
+  return splitSegments(key)
+    .slice(0, maxSegments + 1)
+    .map((segment, i) => (segment.length > MAX_LITERAL_BYTES ? wildcardFor(segment, i) : segment))
+    .join('');
+}
+
 /** What a segment becomes when too few keys share it. A hash tag keeps its braces. */
 export function generalise(segment: string, index: number): string {
   const start = index === 0 ? 0 : 1;

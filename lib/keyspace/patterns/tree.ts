@@ -1,3 +1,4 @@
+import { atOnce, eachOf, type Steps } from '@/lib/jobs/turns';
 import { formatPattern, MAX_SEGMENTS, OTHER_PATTERN } from './match';
 import { generalise, maskIds, splitSegments } from './segments';
 
@@ -63,20 +64,25 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   }
 
   /** Call once, after the last key. */
-  finish(): Map<string, C> {
+  *finish(): Steps<Map<string, C>> {
     const patterns = new Map<string, C>();
-    const keep = (pattern: string, collector: C) => {
-      if (patterns.has(pattern)) patterns.get(pattern)!.merge(collector);
-      else patterns.set(pattern, collector);
-    };
-    const settle = (node: Node<Item, C>, depth: number, prefix: string) => {
-      this.close(node, depth);
-      if (node.collector) keep(formatPattern(prefix), node.collector);
-      for (const [segment, child] of node.children) settle(child, depth + 1, prefix + segment);
-    };
-    for (const root of this.roots.values()) settle(root, 0, '');
-    if (this.other) keep(OTHER_PATTERN, this.other);
+    for (const root of this.roots.values()) yield* this.settle(root, 0, patterns);
+    // Keys can be named like it.
+    const namesake = patterns.get(OTHER_PATTERN);
+    if (namesake) this.other?.merge(namesake);
+    if (this.other) patterns.set(OTHER_PATTERN, this.other);
     return patterns;
+  }
+
+  private *settle(node: Node<Item, C>, depth: number, patterns: Map<string, C>): Steps {
+    yield* this.close(node, depth);
+    if (node.collector) {
+      const pattern = formatPattern(node.prefix);
+      if (patterns.has(pattern)) patterns.get(pattern)!.merge(node.collector);
+      else patterns.set(pattern, node.collector);
+      yield;
+    }
+    for (const child of node.children.values()) yield* this.settle(child, depth + 1, patterns);
   }
 
   private insert(node: Node<Item, C>, depth: number, entry: Entry<Item>): C | null {
@@ -109,7 +115,7 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
       if (!node.isClosed && node.waiting.size >= room) {
         // First segments matter most, so those that wait keep their chance.
         if (depth === 0) node.isClosed = true;
-        else this.close(node, depth);
+        else atOnce(this.close(node, depth));
       }
       if (node.isClosed) return false;
       node.waiting.set(segment, (entries = []));
@@ -122,7 +128,7 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
     if (isShared) {
       node.literals++;
       this.release(node, depth, segment, segment);
-      if (node.literals > MAX_LITERALS) this.close(node, depth);
+      if (node.literals > MAX_LITERALS) atOnce(this.close(node, depth));
     }
     return true;
   }
@@ -136,13 +142,15 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   }
 
   /** Decides for good: keys that still wait, and the minor literals of a crowd, join the wildcard. */
-  private close(node: Node<Item, C>, depth: number): void {
+  private *close(node: Node<Item, C>, depth: number): Steps {
     const isCrowd =
       depth === 0
         ? node.literals > CROWD.first
         : node.literals > CROWD.later && node.literals + node.waiting.size > 4 * CROWD.later;
     node.isClosed = true;
-    for (const segment of node.waiting.keys()) this.release(node, depth, segment, generalise(segment, depth));
+    yield* eachOf(node.waiting.keys(), (segment) =>
+      this.release(node, depth, segment, generalise(segment, depth)),
+    );
     if (!isCrowd) return;
     for (const [segment, child] of [...node.children]) {
       const general = generalise(segment, depth);
@@ -150,6 +158,7 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
       node.children.delete(segment);
       node.literals--;
       this.adopt(node, depth, general, child);
+      yield;
     }
   }
 

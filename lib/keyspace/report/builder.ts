@@ -1,12 +1,14 @@
 import { keyId, keyName } from '@/lib/keyspace/key-name';
-import { knownPrefixes, OTHER_PATTERN, patternNamer } from '@/lib/keyspace/patterns/match';
+import { knownPrefixes, MAX_SEGMENTS, OTHER_PATTERN, patternNamer } from '@/lib/keyspace/patterns/match';
 import { PatternTree } from '@/lib/keyspace/patterns/tree';
-import type { BigKey, KeyRecord, KeyspaceReport, UsageBucket } from '@/lib/keyspace/types';
+import { abridge } from '@/lib/keyspace/patterns/segments';
+import { eachOf, type Steps } from '@/lib/jobs/turns';
+import type { BigKey, KeyRecord, KeyspaceReport, PatternRow, UsageBucket } from '@/lib/keyspace/types';
 import type { Info } from '@/lib/redis/info';
 import { expirySeries, ExpirySeconds } from './expiry';
 import { Largest } from './largest';
 import { explainMemory, roomForKeys } from './memory';
-import { notesFor, type Gaps } from './notes';
+import { isPartial, notesFor, type Gaps } from './notes';
 import { Tally, type Facts } from './tally';
 
 export const MAX_PATTERNS = 200;
@@ -85,7 +87,7 @@ export class ReportBuilder {
     if (weight === 0) return;
     const expiresInMs = ttlMs === null ? null : Math.max(0, record.at - this.at + ttlMs);
     const facts = { db, weight, type, bytes, expiresInMs, idleSeconds, frequency };
-    const key = record.key.toString('latin1');
+    const key = abridge(record.key.toString('latin1'), MAX_SEGMENTS);
     this.seconds.add(key, facts, this.tree.add(db, key, facts));
     if (idleSeconds !== null) addToBucket(this.idle, idleSeconds, usageWeight, bytes);
     if (frequency !== null) addToBucket(this.frequency, frequency, usageWeight, bytes);
@@ -95,11 +97,11 @@ export class ReportBuilder {
     this.isSized ||= bytes !== null;
   }
 
-  finish(findings: Findings): KeyspaceReport {
-    const { source, exact, walk, infos, now, missing } = findings;
-    const tallies = this.rankedTallies();
+  *finish(findings: Findings): Steps<KeyspaceReport> {
+    const { source, exact, walk, infos, now } = findings;
+    const tallies = yield* this.rankedTallies();
     const all = new Tally();
-    for (const [, tally] of tallies) all.merge(tally);
+    yield* eachOf(tallies, ([, tally]) => all.merge(tally));
     const isSized = this.isSized || all.sampled === 0;
     const { spread } = this;
     // A whole pass has found every key that is larger than the least of the giants.
@@ -112,6 +114,10 @@ export class ReportBuilder {
     };
     const { keys, bytes, bytesRange } = all.row('', limits);
     const patternOf = patternNamer(tallies.map(([pattern]) => pattern));
+    const patterns: PatternRow[] = [];
+    yield* eachOf(tallies, ([pattern, tally]) => patterns.push(tally.row(pattern, limits)));
+    const peaks = yield* this.seconds.peaks(patternOf);
+    yield;
     const report = {
       at: this.at,
       tookMs: now - this.at,
@@ -121,13 +127,13 @@ export class ReportBuilder {
       exact,
       bytes,
       bytesRange,
-      patterns: tallies.map(([pattern, tally]) => tally.row(pattern, limits)),
+      patterns,
       biggest: listBiggest(this.largest, patternOf),
       walk,
       usage: this.usage(infos),
       expiry: {
         ...expirySeries(tallies),
-        peaks: this.seconds.peaks(patternOf),
+        peaks,
         laterKeys: Math.round(all.laterKeys),
         neverKeys: Math.round(all.noTtlKeys),
       },
@@ -135,19 +141,20 @@ export class ReportBuilder {
       databases: [...this.databases]
         .map(([db, count]) => ({ db, keys: Math.round(count) }))
         .sort((a, b) => a.db - b.db),
-      partial: missing.length > 0,
+      partial: isPartial(findings),
     };
     return { ...report, notes: notesFor(report, findings) };
   }
 
-  private rankedTallies(): [string, Tally][] {
-    const found = this.tree.finish();
+  private *rankedTallies(): Steps<[string, Tally][]> {
+    const found = yield* this.tree.finish();
     const other = found.get(OTHER_PATTERN) ?? new Tally();
     found.delete(OTHER_PATTERN);
     const ranked = [...found].sort(
       ([, a], [, b]) => b.bytes.total - a.bytes.total || b.keys.total - a.keys.total,
     );
-    for (const [, tally] of ranked.splice(MAX_PATTERNS - 1)) other.merge(tally);
+    yield;
+    yield* eachOf(ranked.splice(MAX_PATTERNS - 1), ([, tally]) => other.merge(tally));
     return other.sampled > 0 ? [...ranked, [OTHER_PATTERN, other]] : ranked;
   }
 

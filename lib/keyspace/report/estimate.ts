@@ -56,7 +56,7 @@ export class Estimate {
     this.certain += other.certain;
     this.sum += other.sum;
     this.squares += other.squares;
-    this.keepLargest(other.largest);
+    if (other.largest.length > 0) this.keepLargest(other.largest);
   }
 
   /**

@@ -1,4 +1,5 @@
 import { OTHER_PATTERN } from '@/lib/keyspace/patterns/match';
+import { eachOf, type Steps } from '@/lib/jobs/turns';
 import type { ExpiryPeak, ExpirySeries } from '@/lib/keyspace/types';
 import { HOURS, MINUTES, Tally, type Facts } from './tally';
 
@@ -40,17 +41,19 @@ export class ExpirySeconds {
     second.lead += second.leader === pattern ? 1 : -1;
   }
 
-  peaks(patternOf: (key: Buffer) => string): ExpiryPeak[] {
-    return [...this.seconds]
-      .sort(([, a], [, b]) => b.keys - a.keys)
-      .slice(0, PEAKS)
-      .map(([index, { keys, bytes, sampled, example }]) => ({
-        at: (Math.floor(this.at / 1000) + index) * 1000,
-        keys: Math.round(keys),
-        bytes: Math.round(bytes),
-        sampled,
-        pattern: patternOf(Buffer.from(example, 'latin1')),
-      }));
+  *peaks(patternOf: (key: Buffer) => string): Steps<ExpiryPeak[]> {
+    let fullest: [number, Second][] = [];
+    yield* eachOf(this.seconds, (entry) => {
+      if (entry[1].keys > (fullest[PEAKS - 1]?.[1].keys ?? 0))
+        fullest = [...fullest, entry].sort(([, a], [, b]) => b.keys - a.keys).slice(0, PEAKS);
+    });
+    return fullest.map(([index, { keys, bytes, sampled, example }]) => ({
+      at: (Math.floor(this.at / 1000) + index) * 1000,
+      keys: Math.round(keys),
+      bytes: Math.round(bytes),
+      sampled,
+      pattern: patternOf(Buffer.from(example, 'latin1')),
+    }));
   }
 }
 

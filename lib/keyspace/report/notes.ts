@@ -1,11 +1,26 @@
+import type { Pass } from '@/lib/keyspace/primaries';
 import type { KeyspaceReport } from '@/lib/keyspace/types';
+import { messageOf } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
 
-export interface Gaps {
+export interface Gaps extends Partial<Pick<Pass<unknown>, 'change' | 'moving'>> {
   /** Primaries that could not be read, each with the reason. */
   missing: string[];
   refusedKeys: number;
 }
+
+export function gapsOf({ results, failures, change, moving }: Pass<{ refused: number }>): Gaps {
+  return {
+    missing: failures.map(({ address, error }) => `${address}: ${messageOf(error)}`),
+    refusedKeys: results.reduce((sum, { refused }) => sum + refused, 0),
+    change,
+    moving,
+  };
+}
+
+/** So many keys may be missing that the totals cannot be compared with earlier ones. */
+export const isPartial = ({ missing, change }: Gaps) => missing.length > 0 || Boolean(change);
+export const hasNoGap = (gaps: Gaps) => !isPartial(gaps) && !gaps.moving && gaps.refusedKeys === 0;
 
 export const NOT_WALKED =
   'Giant keys may be missing: a sample can pass over them, and the whole keyspace has not been walked yet.';
@@ -13,16 +28,19 @@ export const WALKED_SINCE =
   'The whole keyspace has been walked since this sample. Its biggest keys are listed; the next sample adds them to the patterns.';
 
 /** What a reader must know to trust a report. */
-export function notesFor(report: Omit<KeyspaceReport, 'notes'>, { missing, refusedKeys }: Gaps): string[] {
+export function notesFor(report: Omit<KeyspaceReport, 'notes'>, gaps: Gaps): string[] {
+  const { missing, refusedKeys, change, moving } = gaps;
   const hasKeys = report.sampled > 0;
   const notes = [
     missing.length > 0 &&
       `The keys of ${plural(missing.length, 'primary', 'primaries')} are left out. ${missing[0]}`,
+    change && `${change} Keys may be missing or counted twice.`,
+    !change && moving && `${moving} Its keys may be missing or counted twice.`,
     refusedKeys > 0 &&
-      `The server would not show ${plural(refusedKeys, 'key')} that it listed: an ACL hides them, or their slot is moving. They are left out.`,
+      `The server would not show ${plural(refusedKeys, 'key')} that it listed: an ACL hides them, or the cluster is not serving their slot. They are left out.`,
     hasKeys && report.bytes === null && 'The server refuses MEMORY USAGE, so sizes are unknown.',
     hasKeys && report.usage === null && 'The server refuses OBJECT, so idle times are unknown.',
     report.bytes !== null && !report.walk.complete && NOT_WALKED,
   ];
-  return notes.filter((note) => note !== false);
+  return notes.filter((note) => typeof note === 'string');
 }

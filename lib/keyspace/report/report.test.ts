@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { GrowthStore, growthSchema } from '@/lib/keyspace/growth';
 import { affordableSize, planNode } from '@/lib/keyspace/sampler/plan';
 import { weigh } from '@/lib/keyspace/sampler/weigh';
+import { atOnce } from '@/lib/jobs/turns';
 import type { KeyRecord } from '@/lib/keyspace/types';
 import { Info } from '@/lib/redis/info';
 import { openStore } from '@/lib/store/open';
@@ -27,15 +28,17 @@ function reportOf(all: KeyRecord[], { weight = 1, at = AT, info = '' } = {}) {
   const builder = new ReportBuilder(at);
   for (const record of all) builder.add(record, { node: 'n', db: 0 }, weight);
   const walk = { complete: true, percent: null, at };
-  return builder.finish({
-    source: 'sample',
-    exact: weight === 1,
-    walk,
-    infos: [new Info(info)],
-    missing: [],
-    refusedKeys: 0,
-    now: at,
-  });
+  return atOnce(
+    builder.finish({
+      source: 'sample',
+      exact: weight === 1,
+      walk,
+      infos: [new Info(info)],
+      missing: [],
+      refusedKeys: 0,
+      now: at,
+    }),
+  );
 }
 
 describe('a range', () => {
@@ -131,8 +134,8 @@ describe('a report', () => {
 describe('weighing a slice', () => {
   const stratum = { node: 'n', db: 0, keys: 1_000_000, isWhole: false, giants: [] };
   const weights = (large: KeyRecord[], roomBytes: number) =>
-    weigh({ ...stratum, slice: [...records(1000, 'k'), ...large] }, roomBytes).flatMap(({ bytes, weight }) =>
-      bytes! > 100 ? Math.round(weight) : [],
+    atOnce(weigh({ ...stratum, slice: [...records(1000, 'k'), ...large] }, roomBytes)).flatMap(
+      ({ bytes, weight }) => (bytes! > 100 ? Math.round(weight) : []),
     );
 
   it('does not multiply a large key into more memory than the server has', () => {

@@ -1,19 +1,20 @@
 import calculateSlot from 'cluster-key-slot';
-import { SLOTS, splitCursor, tablePosition } from '@/lib/keyspace/cursor';
+import { cursorAt, SLOTS, splitCursor, tablePosition } from '@/lib/keyspace/cursor';
 import type { Page } from '@/lib/keyspace/reader';
 import type { KeyRecord, SliceRecord } from '@/lib/keyspace/types';
 import type { SlotMap } from './slots';
 
 export type ScanPage = (cursor: string, atMost: number) => Promise<Page>;
 
-/** With fewer keys than this expected before a stop, SCAN goes one bucket at a time. */
-const CREEP_KEYS = 6;
-/** Stopping exactly takes some twenty calls, which is too many to repeat for each of a crowd of slots. */
+/** The last page before a stop asks for this many keys more than are expected, so that it seldom falls short. */
+const SPARE_KEYS = 8;
+/** Stopping exactly takes more calls, which are too many to repeat for each of a crowd of slots. */
 const MAX_EXACT_SLOTS = 8;
 
 interface Table {
   keys: number;
-  start: string;
+  /** Of a table that is one slot's. */
+  slot?: number;
   /** 1 once the cursor has left the table. */
   positionOf(cursor: string): number;
   /** Where the read must stop exactly, so that the same keys are in the slice each time; the last is its end. */
@@ -21,29 +22,35 @@ interface Table {
   isExact: boolean;
 }
 
+/**
+ * A page does not tell which of its keys lie past a stop. So reading goes on from the stop itself, and the keys
+ * that come a second time get their true position.
+ */
 async function readTable(scan: ScanPage, table: Table, keep: (record: KeyRecord, position: number) => void) {
-  let cursor = table.start;
+  let cursor = String(table.slot ?? 0);
   let position = 0;
-  for (const stop of table.stops) {
+  const readTo = async (stop: number) => {
     while (position < stop) {
-      const expected = (stop - position) * table.keys;
-      const count =
-        stop === 1 ? Infinity : !table.isExact ? expected : expected < CREEP_KEYS ? 1 : expected / 2.5;
+      const count = stop === 1 ? Infinity : (stop - position) * table.keys + (table.isExact ? SPARE_KEYS : 0);
       const page = await scan(cursor, Math.ceil(count));
-      const next = table.positionOf(page.cursor);
-      // COUNT 1 ends at the first bucket with a key. If that bucket ends past the stop, it began at or past it.
-      const isPast = table.isExact && count === 1 && next > stop;
-      for (const record of page.records) keep(record, isPast ? stop : position);
-      [cursor, position] = [page.cursor, next];
+      for (const record of page.records) keep(record, position);
+      [cursor, position] = [page.cursor, table.positionOf(page.cursor)];
     }
+  };
+  let reached = 0;
+  for (const stop of new Set(table.stops)) {
+    await readTo(stop);
+    reached = Math.max(reached, position);
+    if (table.isExact && position > stop) [cursor, position] = [cursorAt(stop, table.slot), stop];
   }
+  await readTo(reached);
 }
 
 /** The first of the node's slots, except for those that hash tags have filled: of these, the first part of each. */
 async function readSlots(
   scan: ScanPage,
   { owned, heavy }: SlotMap,
-  stops: number[],
+  { stops, isExact }: Pick<Table, 'stops' | 'isExact'>,
   keep: (record: KeyRecord, position: number) => void,
 ) {
   const light = owned.filter((slot) => !heavy.has(slot));
@@ -60,10 +67,10 @@ async function readSlots(
       const at = splitCursor(cursor);
       return cursor === '0' || at.slot !== slot ? 1 : at.position;
     };
-    const table = { keys, start: String(slot), positionOf, stops, isExact: heavy.size <= MAX_EXACT_SLOTS };
-    await readTable(scan, table, (record, position) =>
-      keep(record, calculateSlot(record.key) === slot ? position : 1),
-    );
+    const table = { keys, slot, positionOf, stops, isExact: isExact && heavy.size <= MAX_EXACT_SLOTS };
+    await readTable(scan, table, (record, position) => {
+      if (calculateSlot(record.key) === slot) keep(record, position);
+    });
   }
 }
 
@@ -73,16 +80,23 @@ async function readSlots(
  */
 export async function readSlice(
   scan: ScanPage,
-  { keys, fraction, stableFraction }: { keys: number; fraction: number; stableFraction: number },
+  {
+    keys,
+    fraction,
+    stableFraction,
+    isExact,
+  }: Pick<Table, 'keys' | 'isExact'> & { fraction: number; stableFraction: number },
   slots: SlotMap | null,
 ): Promise<SliceRecord[]> {
   const records = new Map<string, SliceRecord>();
   const keep = (record: KeyRecord, position: number) => {
-    if (position < fraction) records.set(record.key.toString('latin1'), Object.assign(record, { position }));
+    const name = record.key.toString('latin1');
+    if (position < fraction) records.set(name, Object.assign(record, { position }));
+    else records.delete(name);
   };
   const stops = [stableFraction, fraction];
   const positionOf = (cursor: string) => (cursor === '0' ? 1 : tablePosition(BigInt(cursor)));
-  if (slots) await readSlots(scan, slots, stops, keep);
-  else await readTable(scan, { keys, start: '0', positionOf, stops, isExact: true }, keep);
+  if (slots) await readSlots(scan, slots, { stops, isExact }, keep);
+  else await readTable(scan, { keys, positionOf, stops, isExact }, keep);
   return [...records.values()];
 }

@@ -15,7 +15,10 @@ export interface SlotMap {
   heavy: Map<number, number>;
 }
 
-const counted = new WeakMap<NodeLink, { at: number; keys: number; heavy: Map<number, number> }>();
+const counted = new WeakMap<
+  NodeLink,
+  { at: number; keys: number; ranges: string; heavy: Map<number, number> }
+>();
 
 async function findHeavy(
   link: NodeLink,
@@ -40,7 +43,7 @@ async function findHeavy(
   return new Map(heavy.sort(([, a], [, b]) => b - a).slice(0, MAX_HEAVY));
 }
 
-/** For a node that scans slot by slot. The counts are kept until they are old or the number of keys has moved. */
+/** For a node that scans slot by slot. The counts are kept until they are old, or keys or slots have moved. */
 export async function mapSlots(
   redis: RedisTarget,
   link: NodeLink,
@@ -52,8 +55,17 @@ export async function mapSlots(
     .flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, i) => first + i))
     .sort((a, b) => a - b);
   let known = counted.get(link);
-  if (!known || performance.now() - known.at > KEEP_MS || Math.abs(keys - known.keys) > 0.1 * keys) {
-    known = { at: performance.now(), keys, heavy: await findHeavy(link, owned, keys, rest) };
+  if (
+    known?.ranges !== String(ranges) ||
+    performance.now() - known.at > KEEP_MS ||
+    Math.abs(keys - known.keys) > 0.1 * keys
+  ) {
+    known = {
+      at: performance.now(),
+      keys,
+      ranges: String(ranges),
+      heavy: await findHeavy(link, owned, keys, rest),
+    };
     counted.set(link, known);
   }
   return { owned, heavy: known.heavy };

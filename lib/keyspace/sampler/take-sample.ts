@@ -1,11 +1,14 @@
 import type { JobContext } from '@/lib/jobs/types';
-import { scansBySlot } from '@/lib/keyspace/cursor';
+import { scansBySlot, takesAnyCursor } from '@/lib/keyspace/cursor';
 import { databasesOf, onPrimaries } from '@/lib/keyspace/primaries';
+import { progressOf } from '@/lib/keyspace/progress';
 import { KeyReader, type Page } from '@/lib/keyspace/reader';
 import { ReportBuilder } from '@/lib/keyspace/report/builder';
 import { roomForKeys } from '@/lib/keyspace/report/memory';
+import { gapsOf, hasNoGap, isPartial } from '@/lib/keyspace/report/notes';
+import { eachOf, inTurns } from '@/lib/jobs/turns';
 import type { Sample, SampledKey, Slice } from '@/lib/keyspace/types';
-import type { NodeLink } from '@/lib/redis/node-link';
+import type { InfoReply, NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
 import { plannedKeys, planNode, SIZES } from './plan';
 import { readSlice } from './slice';
@@ -16,13 +19,16 @@ import { weigh } from './weigh';
 /** A sample is short, and should describe one moment. */
 export const SAMPLE_SHARE = 0.5;
 
+/** Someone may be waiting for it, and another can be taken when a failover is over. */
+const PATIENCE_MS = 2000;
+
 export interface SampleOptions {
   size?: number;
   /** The stable fraction of each node, by address. It is brought up to date. */
   fractions?: Map<string, number>;
   giants?: Giants;
   earlierPatterns?: string[];
-  /** Called as soon as a node has been read. */
+  /** Called for each node, unless keys changed hands meanwhile: those would look deleted. */
   onSlices?(slices: Slice[]): void;
 }
 
@@ -40,14 +46,11 @@ export const ownCostMs = (link: NodeLink, busyMs: number, records = 0) =>
 async function sampleNode(
   redis: RedisTarget,
   link: NodeLink,
-  context: JobContext,
-  options: SampleOptions,
-  onPlanned: (keys: number) => void,
+  reply: InfoReply,
+  { pace, progress }: Pick<JobContext, 'pace'> & { progress: ReturnType<typeof progressOf> },
+  { size = SIZES[0], fractions, giants }: SampleOptions,
 ) {
-  const { size = SIZES[0], fractions, giants } = options;
   const node = link.address;
-  await link.probe();
-  const reply = await link.info();
   const previousFraction = fractions?.get(node) ?? null;
   const share = size / redis.primaries().length;
   const { stableFraction, databases } = planNode(
@@ -55,9 +58,12 @@ async function sampleNode(
     share,
     previousFraction,
   );
-  onPlanned(plannedKeys({ stableFraction, databases }));
+  progress.expect(plannedKeys({ stableFraction, databases }));
   const result = {
+    node,
+    stableFraction,
     info: reply.info,
+    slices: [] as Slice[],
     records: [] as SampledKey[],
     refused: 0,
     isWhole: true,
@@ -67,16 +73,16 @@ async function sampleNode(
   const rest = (busyMs: number, records = 0) => {
     result.serverMs += busyMs;
     result.ownMs += ownCostMs(link, busyMs, records);
-    return context.pace(link, busyMs);
+    return pace(link, busyMs);
   };
   const paced = async (reading: Promise<Page>) => {
     const page = await reading;
-    context.advance(page.records.length);
+    progress.advance(page.records.length);
     await rest(page.busyMs, page.records.length);
     return page;
   };
 
-  const slices: Slice[] = [];
+  const isExact = takesAnyCursor(reply.info);
   const runId = reply.info.text('run_id');
   for (const { db, keys, fraction } of databases) {
     const reader = await KeyReader.open(link, db);
@@ -88,7 +94,7 @@ async function sampleNode(
       counts.refused += page.refused;
       return page;
     };
-    const slice = await readSlice(scan, { keys, fraction, stableFraction }, slots);
+    const slice = await readSlice(scan, { keys, fraction, stableFraction, isExact }, slots);
     const isWhole = fraction === 1;
     const stratum = {
       node,
@@ -100,17 +106,16 @@ async function sampleNode(
         isWhole || !giants ? [] : await giants.reread({ node, db }, (names) => paced(reader.read(names))),
     };
     const strata = slots ? splitBySlot(stratum, slots, fraction) : [stratum];
-    result.records = result.records.concat(...strata.map((one) => weigh(one, roomForKeys([reply.info]))));
+    for (const one of strata) {
+      const weighed = await inTurns(weigh(one, roomForKeys([reply.info])), (ms) => (result.ownMs += ms));
+      result.records = result.records.concat(weighed);
+    }
     result.refused += counts.refused;
     result.isWhole &&= isWhole;
     const records = slice.filter(({ position }) => position < stableFraction);
     const facts = { target: redis.config.name, node, db, at: Date.now(), runId, keys, reply };
-    slices.push({ ...facts, fraction: stableFraction, previousFraction, records });
+    result.slices.push({ ...facts, fraction: stableFraction, previousFraction, records });
   }
-  fractions?.set(node, stableFraction);
-  const startedAt = performance.now();
-  if (slices.length > 0) options.onSlices?.(slices);
-  result.ownMs += performance.now() - startedAt;
   return result;
 }
 
@@ -120,32 +125,50 @@ export async function takeSample(
   context: JobContext,
   options: SampleOptions = {},
 ): Promise<Sample & { cost: Cost }> {
-  const builder = new ReportBuilder(Date.now(), options.earlierPatterns);
-  let planned = 0;
-  const { results, missing } = await onPrimaries(redis, (link) =>
-    sampleNode(redis, link, context, options, (keys) => context.setTotal((planned += keys))),
+  const progress = progressOf(context);
+  let at = 0;
+  const pass = await onPrimaries(
+    redis,
+    context,
+    () => {
+      at = Date.now();
+      progress.restart();
+      return (link, reply, pace) => sampleNode(redis, link, reply, { pace, progress }, options);
+    },
+    { patienceMs: PATIENCE_MS },
   );
-  context.signal.throwIfAborted();
-
-  const startedAt = performance.now();
-  const records = results.flatMap((result) => result.records);
-  for (const record of records) builder.add(record, record, record.weight);
-  const exact = missing.length === 0 && results.every(({ isWhole }) => isWhole);
-  const now = Date.now();
-  const report = builder.finish({
-    source: 'sample',
-    exact,
-    walk: exact
-      ? { complete: true, percent: null, at: now }
-      : (options.giants?.state() ?? { complete: false, percent: null, at: null }),
-    infos: results.map(({ info }) => info),
-    missing,
-    refusedKeys: results.reduce((sum, { refused }) => sum + refused, 0),
-    now,
-  });
+  const { results } = pass;
+  const gaps = gapsOf(pass);
   const cost = {
     serverMs: Math.max(...results.map(({ serverMs }) => serverMs)),
-    ownMs: results.reduce((sum, { ownMs }) => sum + ownMs, performance.now() - startedAt),
+    ownMs: results.reduce((sum, { ownMs }) => sum + ownMs, 0),
   };
-  return { report, records: records.filter(({ weight }) => weight > 0), cost };
+
+  function* build() {
+    const builder = new ReportBuilder(at, options.earlierPatterns);
+    const records: SampledKey[] = [];
+    for (const { node, stableFraction, slices } of pass.change ? [] : results) {
+      options.fractions?.set(node, stableFraction);
+      if (slices.length > 0) options.onSlices?.(slices);
+      yield;
+    }
+    for (const result of results) {
+      yield* eachOf(result.records, (record) => {
+        builder.add(record, record, record.weight);
+        if (record.weight > 0) records.push(record);
+      });
+    }
+    const isWhole = !isPartial(gaps) && results.every((result) => result.isWhole);
+    const now = Date.now();
+    const walk = isWhole
+      ? { complete: true, percent: null, at: now }
+      : (options.giants?.state() ?? { complete: false, percent: null, at: null });
+    const infos = results.map(({ info }) => info);
+    const exact = isWhole && hasNoGap(gaps);
+    const report = yield* builder.finish({ source: 'sample', exact, walk, infos, ...gaps, now });
+    return { report, records, cost };
+  }
+  const sample = await inTurns(build(), (ms) => (cost.ownMs += ms));
+  context.signal.throwIfAborted();
+  return sample;
 }

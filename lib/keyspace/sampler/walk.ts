@@ -1,4 +1,4 @@
-import { databasesOf, onPrimaries } from '@/lib/keyspace/primaries';
+import { databasesOf, onPrimaries, type NodeWork } from '@/lib/keyspace/primaries';
 import { KeyReader, type Page } from '@/lib/keyspace/reader';
 import { GIANTS, type Place } from '@/lib/keyspace/report/builder';
 import { Largest } from '@/lib/keyspace/report/largest';
@@ -15,13 +15,14 @@ interface Giant extends Place {
   bytes: number | null;
 }
 
-/** Which servers a pass saw. After a restart or a failover, it says nothing of the new ones. */
-const serversOf = (redis: RedisTarget) =>
-  redis
-    .primaries()
-    .map(({ address, latest }) => `${address} ${latest?.text('run_id')}`)
-    .sort()
+/** Which servers a pass saw. After a restart, a failover or a slot migration, its giants are elsewhere. */
+function serversOf(redis: RedisTarget): string {
+  const primaries = new Set(redis.primaries());
+  return redis.topology.members
+    .filter(({ link }) => primaries.has(link))
+    .map(({ link, slots }) => `${link.address} ${link.latest?.text('run_id')} ${slots?.join()}`)
     .join();
+}
 
 /** The biggest keys of a target, from a cursor that walks the whole keyspace with MEMORY USAGE alone. */
 export class Giants {
@@ -74,8 +75,8 @@ export class Giants {
   /** One pass. Resolves to whether it reached the end on every primary; if not, it is due again in a minute. */
   async walk(pace: (link: NodeLink, busyMs: number) => Promise<void>): Promise<boolean> {
     const pass = (this.pass = { seen: 0, keys: this.keysNow(), largest: new Largest<Giant>(GIANTS) });
-    const walkNode = async (link: NodeLink) => {
-      for (const { db } of await databasesOf(link, (await link.info()).info)) {
+    const walkNode: NodeWork<void> = async (link, { info }) => {
+      for (const { db } of await databasesOf(link, info)) {
         const reader = await KeyReader.open(link, db);
         const recent = new RecentKeys();
         let cursor = '0';
@@ -90,8 +91,10 @@ export class Giants {
       }
     };
     // Whatever stops the walk stops samples and polls too, and they report it.
-    const isWhole = await onPrimaries(this.redis, walkNode).then(
-      ({ missing }) => missing.length === 0,
+    const isWhole = await onPrimaries(this.redis, { pace: async () => {} }, () => walkNode, {
+      patienceMs: 0,
+    }).then(
+      ({ failures, change }) => failures.length === 0 && !change,
       () => false,
     );
     if (isWhole) this.adopt(pass.largest.items, pass.seen);

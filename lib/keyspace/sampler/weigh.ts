@@ -1,3 +1,4 @@
+import { eachOf, type Steps } from '@/lib/jobs/turns';
 import type { KeyRecord, SampledKey } from '@/lib/keyspace/types';
 
 /** No more than a hundred keys can be this large, so they are counted singly whoever found them. */
@@ -17,23 +18,30 @@ export interface Stratum {
 }
 
 /** Decides how many keys each stands for: a giant for itself alone, the others evenly for all the rest. */
-export function weigh({ node, db, keys, isWhole, slice, giants }: Stratum, roomBytes: number): SampledKey[] {
-  const as = (record: KeyRecord, weight: number): SampledKey => {
-    const { key, type, bytes, ttlMs, idleSeconds, frequency, at } = record;
-    return { key, type, bytes, ttlMs, idleSeconds, frequency, at, node, db, weight };
-  };
-  if (isWhole) return slice.map((record) => as(record, 1));
+export function* weigh(
+  { node, db, keys, isWhole, slice, giants }: Stratum,
+  roomBytes: number,
+): Steps<SampledKey[]> {
+  const weighed: SampledKey[] = [];
+  const keep = (records: KeyRecord[], weight: number) =>
+    eachOf(records, ({ key, type, bytes, ttlMs, idleSeconds, frequency, at }) =>
+      weighed.push({ key, type, bytes, ttlMs, idleSeconds, frequency, at, node, db, weight }),
+    );
+  if (isWhole) {
+    yield* keep(slice, 1);
+    return weighed;
+  }
 
   const sizeOf = ({ bytes }: KeyRecord) => bytes ?? 0;
   const outside = new Map(giants.map((giant) => [giant.key.toString('latin1'), giant]));
   const once: KeyRecord[] = [];
   const rest: KeyRecord[] = [];
-  for (const record of slice) {
+  yield* eachOf(slice, (record) => {
     const name = outside.size > 0 ? record.key.toString('latin1') : '';
     const isOnce = outside.get(name)?.isCensus || sizeOf(record) >= GIANT_SHARE * roomBytes;
     (isOnce ? once : rest).push(record);
     outside.delete(name);
-  }
+  });
   const uncounted: KeyRecord[] = [];
   for (const giant of outside.values())
     (giant.isCensus || sizeOf(giant) >= GIANT_SHARE * roomBytes ? once : uncounted).push(giant);
@@ -45,11 +53,10 @@ export function weigh({ node, db, keys, isWhole, slice, giants }: Stratum, roomB
     const largest = rest.reduce((a, b) => (sizeOf(b) > sizeOf(a) ? b : a));
     if (sizeOf(largest) * weight() < SUSPECT_SHARE * roomBytes) break;
     once.push(...rest.splice(rest.indexOf(largest), 1));
+    yield;
   }
-  const each = weight();
-  return [
-    ...rest.map((record) => as(record, each)),
-    ...once.map((record) => as(record, 1)),
-    ...uncounted.map((record) => as(record, 0)),
-  ];
+  yield* keep(rest, weight());
+  yield* keep(once, 1);
+  yield* keep(uncounted, 0);
+  return weighed;
 }

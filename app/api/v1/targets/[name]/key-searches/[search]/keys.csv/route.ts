@@ -4,11 +4,14 @@ import { orderQuery } from '@/lib/keyspace/browse/requests';
 
 export const GET = route(
   { role: 'admin', summary: 'The keys that a search has found, as CSV', query: orderQuery },
-  ({ runtime, target, param, query }) =>
-    new Response(keysToCsv(runtime.keys.searches.get(target.name, param('search')).found.inOrder(query)), {
-      headers: {
-        'content-type': 'text/csv; charset=utf-8',
-        'content-disposition': `attachment; filename="keys-${target.name.replace(/[^\w.-]+/g, '_')}.csv"`,
+  async ({ runtime, target, param, query }) =>
+    new Response(
+      keysToCsv(await runtime.keys.searches.get(target.name, param('search')).found.inOrder(query)),
+      {
+        headers: {
+          'content-type': 'text/csv; charset=utf-8',
+          'content-disposition': `attachment; filename="keys-${target.name.replace(/[^\w.-]+/g, '_')}.csv"`,
+        },
       },
-    }),
+    ),
 );

@@ -1,0 +1,45 @@
+import { countSlots, parseClusterNodes } from '@/lib/redis/cluster-nodes';
+import type { InfoReply, NodeLink } from '@/lib/redis/node-link';
+import type { RedisTarget } from '@/lib/redis/target';
+
+/** What decides which keys a node holds, in its own words: polls and gossip learn of a change too late. */
+export interface Standing {
+  reply: InfoReply;
+  runId: string | null;
+  isPrimary: boolean;
+  /** Outside a cluster, 0 and empty. The epoch in `claim` shows a slot that has left and come back. */
+  slots: number;
+  claim: string;
+  /** A slot is on its way to or from this node. */
+  isMoving: boolean;
+}
+
+export async function standingOf(redis: RedisTarget, link: NodeLink): Promise<Standing> {
+  const { kind, refused } = redis.topology;
+  const isCluster = kind === 'cluster' && !refused;
+  const [reply, nodes] = await Promise.all([
+    link.info(),
+    isCluster ? link.call(null, ['CLUSTER', 'NODES']) : '',
+  ]);
+  const lines = String(nodes).split('\n');
+  const line = lines.find((one) => one.includes('myself,')) ?? '';
+  const [, , , , , , epoch, , ...ranges] = line.trim().split(' ');
+  // A replica that is watched alone stands for itself.
+  const isDemoted = (isCluster || kind === 'sentinel') && reply.info.role === 'replica';
+  return {
+    reply,
+    runId: reply.info.text('run_id'),
+    isPrimary: !isDemoted && redis.primaries().includes(link),
+    slots: countSlots(parseClusterNodes(line, '')[0]?.slots ?? []),
+    claim: [epoch, ...ranges].join(' '),
+    isMoving: ranges.some((range) => range.startsWith('[')),
+  };
+}
+
+/** Why keys read from a node between two moments cannot be trusted, to follow its address; null if they can. */
+export function changeBetween(before: Standing, after: Standing): string | null {
+  if (!before.isPrimary || !after.isPrimary) return 'is no longer a primary';
+  // A new process orders its keys differently, so the old cursor means nothing to it.
+  if (before.runId !== after.runId) return 'has restarted';
+  return before.claim === after.claim ? null : 'has gained or lost slots';
+}
