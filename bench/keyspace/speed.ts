@@ -2,30 +2,15 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import type { KeyspaceReport } from '@/lib/keyspace/types';
 import { findRedisServer } from '@/lib/redis/find-server';
-import { spawnCli, startApp } from '@/lib/testing/app';
+import { startApp } from '@/lib/testing/app';
 import { infoNumber, startServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 import { percentile, report, timeMs } from '../harness';
+import { analyze } from './analyze';
 import { writeMixed } from './data';
 
 const run = promisify(execFile);
-
-/** Runs the built command, and notes the most memory that it held. */
-async function analyze(url: string, ...flags: string[]) {
-  const startedAt = performance.now();
-  const { child, done } = spawnCli(['analyze', url, '--json', ...flags]);
-  let peakMb = 0;
-  const timer = setInterval(() => {
-    const status = fs.readFileSync(`/proc/${child.pid}/status`, 'utf8');
-    peakMb = Math.max(peakMb, Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? 0) / 1024);
-  }, 100);
-  child.on('exit', () => clearInterval(timer));
-  const { code, stdout, stderr } = await done;
-  if (code !== 0) throw new Error(stderr);
-  return { ms: performance.now() - startedAt, peakMb, found: JSON.parse(stdout) as KeyspaceReport };
-}
 
 async function median(times: number, measure: () => Promise<number>): Promise<number> {
   const values: number[] = [];
