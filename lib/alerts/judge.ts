@@ -74,8 +74,12 @@ export function judge(rule: BoundRule, { values, isDown, partial }: Observation)
 export function whyUnknown(rule: BoundRule, state: TargetState | null): string {
   if (!state || state.status === 'connecting') return 'The target has not answered yet.';
   if (state.status === 'down') return 'The target is down.';
-  const metric = [rule.onlyIf?.metric, rule.metric].find((name) => name && state.current[name] === null);
-  if ((state.lacksPrimary ?? state.partial) || !metric || (state.partial && metric.startsWith('replica')))
+  const metric = rule.onlyIf && state.current[rule.onlyIf.metric] === null ? rule.onlyIf.metric : rule.metric;
+  if (
+    (state.lacksPrimary ?? state.partial) ||
+    state.current[metric] !== null ||
+    (state.partial && metric.startsWith('replica'))
+  )
     return 'A node does not answer, so the totals are incomplete.';
   if (metric === 'memory_percent' || metric === 'memory_limit') {
     return "There is no memory limit: set maxmemory on the server, or the target's memoryLimit.";

@@ -38,8 +38,9 @@ export class Reports {
       const key = `${view.rule}\n${view.target}`;
       if (!views.has(key)) views.set(key, view);
     };
-    for (const view of watches.flatMap(activeViews)) {
-      add({ ...view, silencedUntil: silences.until(view.rule, view.target, now) });
+    for (const view of activeViews(watches)) {
+      view.silencedUntil = silences.until(view.rule, view.target, now);
+      add(view);
     }
     journal.flush();
     alerts

@@ -52,10 +52,11 @@ function liveView(watch: Watch, slot: Slot, progress: Progress): AlertView {
   return { ...QUIET, ...ruleFields(rule), ...live, target: watch.target, state: 'pending', since, dueAt };
 }
 
-export function activeViews(watch: Watch): AlertView[] {
+export function activeViews(watches: Watch[]): AlertView[] {
   const views: AlertView[] = [];
-  for (const slot of watch.slots.values())
-    if (slot.progress) views.push(liveView(watch, slot, slot.progress));
+  for (const watch of watches) {
+    watch.slots.forEach((slot) => slot.progress && views.push(liveView(watch, slot, slot.progress)));
+  }
   return views;
 }
 

@@ -8,6 +8,7 @@ import type { Runtime } from '@/lib/runtime/runtime';
 import { AppError, causeOf, isAppError, isDamage, isDiskError } from '@/lib/support/errors';
 import { identify, refuseCrossSite } from './identity';
 import { readJson, readQuery } from './input';
+import { jsonReply } from './json';
 
 type Access = Role | 'open';
 
@@ -88,7 +89,7 @@ export function route<
         return runtime.collector.get(param('name'));
       },
     } as Context<A, Q, B>);
-    return result instanceof Response ? result : Response.json(result ?? {}, { status: spec.status });
+    return result instanceof Response ? result : jsonReply(JSON.stringify(result ?? {}), spec.status);
   };
 
   const handler = async (request: Request, context: { params: Promise<unknown> }) => {

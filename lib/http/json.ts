@@ -1,0 +1,6 @@
+/** A reply of JSON text. Without its length, Next.js would compress even the shortest. */
+export function jsonReply(text: string, status = 200): Response {
+  const body = Buffer.from(text);
+  const headers = { 'content-type': 'application/json', 'content-length': String(body.length) };
+  return new Response(body, { status, headers });
+}
