@@ -22,9 +22,10 @@ test('an admin lowers the memory threshold, sees the alert fire and gets the web
   await page.goto(`${app.url}/alerts`);
   await expect(page.getByText('Nothing is firing')).toBeVisible();
   await page.getByRole('link', { name: 'Add a receiver' }).click();
-  await page.getByRole('button', { name: 'Add receiver' }).click();
-  await page.getByLabel('Name').fill('ops');
-  await page.getByLabel('URL').fill(hook.url);
+  await page.getByLabel('URL', { exact: true }).fill('https://hooks.slack.com/services/');
+  await expect(page.getByRole('combobox', { name: 'Type' })).toHaveValue('slack');
+  await page.getByRole('combobox', { name: 'Type' }).selectOption('Webhook');
+  await page.getByLabel('URL', { exact: true }).fill(hook.url);
   await page.getByRole('button', { name: 'Save receiver' }).click();
   await page.getByRole('button', { name: 'Send test' }).click();
   await expect(page.getByText('The test message was accepted.')).toBeVisible();

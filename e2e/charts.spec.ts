@@ -3,6 +3,9 @@ import type { Page } from '@playwright/test';
 import { startCluster } from '@/lib/testing/cluster';
 import { expect, expectAccessible, signIn, test } from './fixtures';
 
+// Not the server's zone, so that a time written into its HTML would show.
+test.use({ timezoneId: 'Asia/Tokyo' });
+
 const chart = (page: Page, name: string) => page.getByRole('figure', { name, exact: true });
 
 test('a cache fills, evicts and fires an alert on live charts', async ({ page, startApp, startServer }) => {
@@ -15,6 +18,8 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
   await expect(health).toHaveText('Not evicting');
   await expect(chart(page, 'Hit rate')).toHaveText('No lookups in this range');
   await expect(chart(page, 'Memory')).toContainText('Alert above 80%');
+  const placeOfCharts = () => chart(page, 'Memory').boundingBox();
+  const calmPlace = await placeOfCharts();
 
   let written = 0;
   await expect(async () => {
@@ -23,9 +28,14 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
     );
     expect(await health.innerText()).toMatch(/^Evicting [\d,.]+ keys\/s/);
   }).toPass({ intervals: [100] });
-  await expect(page.getByRole('region', { name: 'Alerts' })).toContainText('memory-high');
+  const alerts = page.getByRole('region', { name: 'Alerts' }).getByRole('button');
+  await expect(alerts).toContainText('memory-high is firing');
+  expect(await placeOfCharts()).toEqual(calmPlace);
+  await alerts.press('Enter');
+  await expect(page.getByRole('region', { name: 'Firing and pending' })).toContainText('Evidence');
   await expect(chart(page, 'Memory').locator('[data-marker=alert]')).toBeVisible();
   await expectAccessible(page);
+  await alerts.press('Enter');
 
   // One cursor: the keyboard on one chart reads the same moment on the next.
   const memory = chart(page, 'Memory').getByRole('application');
@@ -54,6 +64,24 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
 
   await page.goBack();
   await expect(picker).toHaveText('Last hour');
+
+  await test.step('zoom by keyboard, and type a range', async () => {
+    await memory.press('Home');
+    await memory.press('Shift+End');
+    await memory.press('Enter');
+    await expect(page).toHaveURL(/\?from=\d{13}&to=\d{13}$/);
+    await picker.click();
+    await page.getByLabel('From', { exact: true }).fill('2020-03-04T10:00');
+    await page.getByLabel('To', { exact: true }).fill('2020-03-04T09:00');
+    await expect(page.getByText('The end must be after the start')).toBeVisible();
+    await page.getByLabel('To', { exact: true }).fill('2020-03-04T11:30');
+    await page.keyboard.press('Enter');
+    await expect(page).toHaveURL(new RegExp(`from=${Date.UTC(2020, 2, 4, 1)}&`));
+    await page.reload();
+    await expect(picker).toHaveText('Mar 4, 2020, 10:00 to 11:30');
+    await expect(chart(page, 'Memory')).toHaveText('No data in this range');
+  });
+
   await picker.click();
   await page.getByRole('button', { name: 'Last 13 months' }).click();
   await expect(page).toHaveURL(/\?range=13mo$/);
@@ -67,6 +95,17 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
 
   await page.getByRole('link', { name: 'Overview' }).click();
   await expect(page.getByRole('list', { name: 'Targets' })).toContainText('memory-high');
+
+  await test.step('the first charts are in the HTML, but not for a stranger', async () => {
+    const address = `${app.url}/targets/shop`;
+    expect(await (await page.request.get(address)).text()).toContain('recharts-curve');
+    for (const headers of [new Headers(), new Headers({ rsc: '1' })]) {
+      const reply = await fetch(`${address}?_rsc`, { headers, redirect: 'manual' });
+      const text = await reply.text();
+      expect(text).toContain('/sign-in');
+      expect(text).not.toContain('used_memory');
+    }
+  });
 });
 
 test("a cluster shows its imbalance, each node's charts and partial totals", async ({ page, startApp }) => {

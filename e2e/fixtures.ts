@@ -28,6 +28,12 @@ function stoppedAfterwards<A extends unknown[], T extends { stop(): Promise<unkn
   };
 }
 
+/** The server's HTML has buttons that do nothing yet. Next.js adds this element once they work. */
+async function untilHydrated(page: Page) {
+  if ((await page.content()).includes('/_next/'))
+    await page.locator('next-route-announcer').waitFor({ state: 'attached' });
+}
+
 export const test = base.extend<Fixtures>({
   startApp: stoppedAfterwards(startApp),
   startServer: stoppedAfterwards(startServer),
@@ -39,6 +45,14 @@ export const test = base.extend<Fixtures>({
       if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
         errors.push(message.text());
     });
+    for (const method of ['goto', 'reload'] as const) {
+      const load = page[method].bind(page) as (...args: unknown[]) => ReturnType<Page['reload']>;
+      page[method] = async (...args: unknown[]) => {
+        const response = await load(...args);
+        await untilHydrated(page);
+        return response;
+      };
+    }
     await provide(page);
     expect(errors).toEqual([]);
   },
@@ -57,7 +71,11 @@ export async function signIn(page: Page, app: App, role: 'admin' | 'viewer' = 'a
 }
 
 export async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // The pages have no frames, so axe needs no second tab; and it need not describe what passes.
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ['violations'] })
+    .analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(' ')}`)).toEqual([]);
 }

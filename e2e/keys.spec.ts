@@ -74,7 +74,14 @@ test('an admin finds, reads, changes and deletes keys, and the audit log shows i
   });
 
   await test.step('a value is read only on a click, and decoded', async () => {
-    await search(page, 'doc:');
+    await page.keyboard.press('Control+k');
+    await page.getByRole('dialog').getByRole('combobox').fill('doc:');
+    await expect(page.getByRole('dialog').getByRole('option', { selected: true })).toHaveText(
+      'Find “doc:” in shop',
+    );
+    await page.keyboard.press('Enter');
+    await expect(links).toHaveCount(4);
+    await search(page, 'doc:*');
     await keyList(page).getByRole('link', { name: 'doc:json' }).click();
     await expect(page.getByRole('region', { name: 'doc:json' })).toContainText(/Idle1h/);
     expect(await client.object('IDLETIME', 'doc:json')).toBeGreaterThan(3000);

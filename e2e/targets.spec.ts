@@ -1,3 +1,5 @@
+import { MASTER } from '@/lib/testing/sentinel';
+import { makeCertificates, startTlsServer } from '@/lib/testing/tls';
 import { expect, expectAccessible, signIn, test } from './fixtures';
 
 const NAME = 'eu/shop 50% <b>?';
@@ -49,6 +51,49 @@ test('an admin adds, tests, edits and removes a target', async ({ page, startApp
   await page.getByRole('button', { name: 'Remove' }).click();
   await dialog.getByRole('button', { name: 'Remove target' }).click();
   await expect(page.getByText('No cache is being watched yet')).toBeVisible();
+});
+
+test('the TLS and Sentinel fields reach their servers', async ({ page, startApp, startServer }) => {
+  const certificates = makeCertificates();
+  const [secure, primary, app] = await Promise.all([
+    startTlsServer(certificates, { 'tls-auth-clients': 'yes' }),
+    startServer(),
+    startApp(),
+  ]);
+  try {
+    const sentinel = await startServer(
+      { requirepass: 'watch', sentinel: [`monitor ${MASTER} 127.0.0.1 ${primary.port} 1`] },
+      { sentinel: true },
+    );
+    await signIn(page, app);
+    await page.goto(app.url);
+    await page.getByRole('button', { name: 'Add target' }).click();
+    const dialog = page.getByRole('dialog');
+    async function expectVerdict(verdict: string) {
+      await dialog.getByRole('button', { name: 'Test connection' }).click();
+      await expect(dialog).toContainText(verdict);
+    }
+
+    await dialog.getByLabel('URL').fill(`127.0.0.1:${secure.port}`);
+    await dialog.getByText('TLS', { exact: true }).click();
+    await dialog.getByRole('switch', { name: 'Use TLS' }).click();
+    await expectVerdict('Failed at');
+    await dialog.getByLabel('CA certificate').fill(certificates.ca);
+    await dialog.getByLabel('Client certificate').fill(certificates.cert);
+    await dialog.getByLabel('Client key').fill(certificates.key);
+    await dialog.getByLabel('Server name').fill('localhost');
+    await expectVerdict('The connection works');
+
+    await dialog.getByRole('switch', { name: 'Use TLS' }).click();
+    await dialog.getByLabel('URL').fill(sentinel.url);
+    await dialog.getByText('Sentinel', { exact: true }).click();
+    await dialog.getByLabel('Master name').fill(MASTER);
+    await dialog.getByLabel('Sentinel password').fill('watch');
+    await dialog.getByRole('button', { name: 'Add target' }).click();
+    await expect(page.getByRole('region', { name: 'Nodes' })).toContainText(primary.address);
+  } finally {
+    await secure.stop();
+  }
 });
 
 test('the overview puts trouble first, and stale data shows its age', async ({

@@ -11,8 +11,8 @@ export default async function SignedInLayout({ children }: { children: ReactNode
     <SessionProvider session={{ user, demo }}>
       <Header />
       <main id="content" className="page-width pt-5 pb-16">
-        <StatusBanner />
         {children}
+        <StatusBanner />
       </main>
       <DemoPanel />
     </SessionProvider>

@@ -1,7 +1,13 @@
+import { preload } from 'react-dom';
 import { Overview } from '@/components/overview/overview';
+import { withBasePath } from '@/components/ui/paths';
 
 export const metadata = { title: 'Overview' };
 
+/** What the overview reads first. A fleet's answers are large, so they load beside the script and not after it. */
+const FIRST_READS = ['/api/v1/targets?brief=true', '/api/v1/alerts', '/api/v1/findings'];
+
 export default function OverviewPage() {
+  for (const path of FIRST_READS) preload(withBasePath(path), { as: 'fetch', crossOrigin: 'anonymous' });
   return <Overview />;
 }

@@ -92,12 +92,6 @@ export function FindingItem({ target, finding, blocked, onChange }: FindingItemP
                   Set {change.setting} to {showSetting(change.setting, change.value)}…
                 </Button>
               ))}
-            {remedy && (
-              <Link href={remedyPage(remedy)} prefetch={false} className={buttonClass({ size: 'sm' })}>
-                <BookOpen aria-hidden size={14} />
-                {REMEDIES[remedy].name}
-              </Link>
-            )}
             {page && (
               <Link
                 href={targetPage(target, `/${page}`)}
@@ -105,6 +99,16 @@ export function FindingItem({ target, finding, blocked, onChange }: FindingItemP
                 className={buttonClass({ size: 'sm' })}
               >
                 Open {page}
+              </Link>
+            )}
+            {remedy && (
+              <Link
+                href={remedyPage(remedy)}
+                prefetch={false}
+                className={buttonClass({ size: 'sm', variant: 'ghost' })}
+              >
+                <BookOpen aria-hidden size={14} />
+                Guide: {REMEDIES[remedy].name}
               </Link>
             )}
           </div>

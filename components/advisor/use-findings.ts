@@ -6,7 +6,7 @@ import { useApi } from '@/components/ui/use-api';
 import type { FindingsReport, WorstFinding } from '@/lib/advisor/findings/types';
 
 export function useFindings(target: string) {
-  return useApi<FindingsReport>(targetApi(target, '/findings'), { refreshMs: 3000, keepPreviousData: false });
+  return useApi<FindingsReport>(targetApi(target, '/findings'), { refreshMs: 5000, keepPreviousData: false });
 }
 
 /** By target. A target that is healthy, or down, has none. */

@@ -100,11 +100,13 @@ function AlertRow({ alert, hideTarget, hideActions }: RowOptions & { alert: Aler
   );
 }
 
-const PAGE_SIZE = 50;
-
 /** Put it in a `Card` with `flush`. */
-export function AlertList({ alerts, ...options }: RowOptions & { alerts: AlertView[] }) {
-  const [shown, showMore] = useShowMore(alerts, PAGE_SIZE);
+export function AlertList({
+  alerts,
+  pageSize = 50,
+  ...options
+}: RowOptions & { alerts: AlertView[]; pageSize?: number }) {
+  const [shown, showMore] = useShowMore(alerts, pageSize);
   return (
     <>
       <ul className="divide-y">

@@ -2,29 +2,18 @@
 
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { ALERT_PAGES } from '@/components/shell/pages';
 import { PageHeader } from '@/components/ui/page-header';
 import { LinkTabs } from '@/components/ui/tabs';
 
-const TABS = {
-  Now: '',
-  History: '/history',
-  Rules: '/rules',
-  Silences: '/silences',
-  Receivers: '/receivers',
-  Deliveries: '/deliveries',
-};
-
 export function AlertsFrame({ children }: { children: ReactNode }) {
   const path = usePathname();
-  const tabs = Object.entries(TABS).map(([label, rest]) => {
-    const href = `/alerts${rest}`;
-    return { label, href, current: rest ? path.startsWith(href) : path === href };
-  });
+  const current = ALERT_PAGES.findLast((page) => path.startsWith(page.path));
+  const tabs = ALERT_PAGES.map((page) => ({ label: page.label, href: page.path, current: page === current }));
   return (
     <div className="space-y-4">
       <PageHeader title="Alerts" />
       <LinkTabs label="Alerts" tabs={tabs} />
-
       {children}
     </div>
   );

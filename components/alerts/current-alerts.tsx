@@ -1,13 +1,11 @@
 'use client';
 
 import { CircleCheck } from 'lucide-react';
-import Link from 'next/link';
-import { buttonClass } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
-import { useSession } from '@/components/ui/session';
 import type { AlertsOverview, Unevaluated } from '@/lib/alerts/types';
+import { AddReceiver } from './add-receiver';
 import { AlertList } from './alert-list';
 import { listNames } from './list-names';
 import { useAlerts } from './use-alerts';
@@ -40,14 +38,8 @@ function UnevaluatedRules({ entries }: { entries: Unevaluated[] }) {
 }
 
 function Sections({ alerts, unevaluated, receiverCount }: AlertsOverview) {
-  const { isAdmin } = useSession();
   const active = alerts.filter(({ state }) => state !== 'resolved');
   const resolved = alerts.filter(({ state }) => state === 'resolved');
-  const addReceiver = (
-    <Link href="/alerts/receivers" className={buttonClass({ size: 'sm' })}>
-      Add a receiver
-    </Link>
-  );
   return (
     <>
       <Card flush aria-label="Firing and pending">
@@ -60,7 +52,7 @@ function Sections({ alerts, unevaluated, receiverCount }: AlertsOverview) {
         )}
       </Card>
       {receiverCount === 0 && (
-        <Notice title="Nobody is notified yet" action={isAdmin && addReceiver}>
+        <Notice title="Nobody is notified yet" action={<AddReceiver />}>
           Alerts show only on these pages until there is a receiver, such as Slack, PagerDuty or a webhook.
         </Notice>
       )}

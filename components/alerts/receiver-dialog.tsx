@@ -9,7 +9,7 @@ import { ErrorNotice } from '@/components/ui/notice';
 import { useAction } from '@/components/ui/use-action';
 import type { ReceiverType } from '@/lib/config/receiver-schema';
 import type { ReceiverView } from '@/lib/notify/types';
-import { RECEIVER_KINDS } from './receiver-kinds';
+import { RECEIVER_KINDS, typeOfUrl } from './receiver-kinds';
 import { itemApi, RECEIVERS_API, refreshAlerting } from './use-alerts';
 
 const KEPT = 'Stored. Leave it empty to keep it.';
@@ -28,7 +28,12 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
 
   const save = useAction(async (send) => {
     const secret = form.clearsSecret ? '' : (kind.secret && form.secret) || undefined;
-    const body = { name: form.name, type: form.type, url: form.url.trim() || undefined, secret };
+    const body = {
+      name: form.name.trim() || form.type,
+      type: form.type,
+      url: form.url.trim() || undefined,
+      secret,
+    };
     await (receiver
       ? send(itemApi(RECEIVERS_API, receiver.name), { method: 'PUT', body })
       : send(RECEIVERS_API, { body }));
@@ -43,10 +48,28 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
       onClose={onClose}
     >
       <Form onSubmit={() => void save.run()}>
+        <Field
+          label="URL"
+          hint={receiver?.hasSecret ? 'A URL on another host clears the stored secret.' : kind.urlHint}
+        >
+          <Input
+            inputMode="url"
+            required={!receiver && !kind.isUrlOptional}
+            placeholder={receiver ? KEPT : 'https://'}
+            value={form.url}
+            onChange={({ target: { value: url } }) =>
+              change({ url, type: receiver?.type ?? typeOfUrl(url) ?? form.type })
+            }
+          />
+        </Field>
         {!receiver && (
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label="Name">
-              <Input required value={form.name} onChange={(event) => change({ name: event.target.value })} />
+              <Input
+                placeholder={form.type}
+                value={form.name}
+                onChange={(event) => change({ name: event.target.value })}
+              />
             </Field>
             <Field label="Type">
               <Select
@@ -62,18 +85,6 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
             </Field>
           </div>
         )}
-        <Field
-          label="URL"
-          hint={receiver?.hasSecret ? 'A URL on another host clears the stored secret.' : kind.urlHint}
-        >
-          <Input
-            inputMode="url"
-            required={!receiver && !kind.isUrlOptional}
-            placeholder={receiver ? KEPT : 'https://'}
-            value={form.url}
-            onChange={(event) => change({ url: event.target.value })}
-          />
-        </Field>
         {kind.secret && (
           <Field label={kind.secret.label} hint={kind.secret.hint}>
             <Input

@@ -4,6 +4,8 @@ interface ReceiverKind {
   label: string;
   /** Where to get the URL. */
   urlHint: string;
+  /** What its hosted service's URLs look like, after `https://`. */
+  urlPattern?: RegExp;
   isUrlOptional?: true;
   secret?: { label: string; hint: string; isRequired?: true };
 }
@@ -16,20 +18,31 @@ const SIGNING = {
 export const RECEIVER_KINDS: Record<ReceiverType, ReceiverKind> = {
   webhook: {
     label: 'Webhook',
-    urlHint: 'It gets a JSON POST when an alert fires or resolves.',
+    urlHint:
+      "A chat service's URL sets the type. Any other gets a JSON POST when an alert fires or resolves.",
     secret: {
       label: 'Signing secret',
       hint: 'Optional. Requests are then signed by the Standard Webhooks scheme.',
     },
   },
-  slack: { label: 'Slack', urlHint: 'The incoming webhook of a Slack app.' },
-  discord: { label: 'Discord', urlHint: "From the channel's settings, under Integrations." },
+  slack: {
+    label: 'Slack',
+    urlPattern: /^hooks\.slack(-gov)?\.com\//,
+    urlHint: 'The incoming webhook of a Slack app.',
+  },
+  discord: {
+    label: 'Discord',
+    urlPattern: /^(\w+\.)?discord(app)?\.com\/api\//,
+    urlHint: "From the channel's settings, under Integrations.",
+  },
   teams: {
     label: 'Microsoft Teams',
+    urlPattern: /^[^/]+\.(logic\.azure|powerplatform)\.com[:/]/,
     urlHint: 'From a workflow that posts to a channel when it gets a webhook request.',
   },
   pagerduty: {
     label: 'PagerDuty',
+    urlPattern: /^events\.(eu\.)?pagerduty\.com\//,
     urlHint: 'Leave it empty, unless your account is in the EU region.',
     isUrlOptional: true,
     secret: {
@@ -38,9 +51,19 @@ export const RECEIVER_KINDS: Record<ReceiverType, ReceiverKind> = {
       isRequired: true,
     },
   },
-  dingtalk: { label: 'DingTalk', urlHint: "A custom robot's webhook.", secret: SIGNING },
-  feishu: { label: 'Feishu or Lark', urlHint: "A custom bot's webhook.", secret: SIGNING },
-  wecom: { label: 'WeCom', urlHint: "A group robot's webhook." },
+  dingtalk: {
+    label: 'DingTalk',
+    urlPattern: /^oapi\.dingtalk\.com\//,
+    urlHint: "A custom robot's webhook.",
+    secret: SIGNING,
+  },
+  feishu: {
+    label: 'Feishu or Lark',
+    urlPattern: /^open\.(feishu\.cn|larksuite\.com)\//,
+    urlHint: "A custom bot's webhook.",
+    secret: SIGNING,
+  },
+  wecom: { label: 'WeCom', urlPattern: /^qyapi\.weixin\.qq\.com\//, urlHint: "A group robot's webhook." },
   alertmanager: {
     label: 'Alertmanager',
     urlHint: 'Such as http://alertmanager:9093.',
@@ -50,3 +73,10 @@ export const RECEIVER_KINDS: Record<ReceiverType, ReceiverKind> = {
     },
   },
 };
+
+/** The service that a pasted URL belongs to. A chat service refuses the body of a plain webhook. */
+export function typeOfUrl(url: string): ReceiverType | undefined {
+  const rest = url.trim().replace(/^https:\/\//, '');
+  const types = Object.keys(RECEIVER_KINDS) as ReceiverType[];
+  return types.find((type) => RECEIVER_KINDS[type].urlPattern?.test(rest));
+}

@@ -1,6 +1,7 @@
 'use client';
 
 import { FileText, Pencil, Plus, Send, Trash2 } from 'lucide-react';
+import { parseAsBoolean, useQueryState } from 'nuqs';
 import { useState } from 'react';
 import { Badge } from '@/components/ui/badge';
 import { Button, IconButton } from '@/components/ui/button';
@@ -94,7 +95,7 @@ function ReceiverRow({ receiver }: { receiver: ReceiverView }) {
 
 export function ReceiverList() {
   const { isAdmin } = useSession();
-  const [isAdding, setAdding] = useState(false);
+  const [isAdding, setAdding] = useQueryState('add', parseAsBoolean.withDefault(false));
   const query = useApi<{ receivers: ReceiverView[] }>(RECEIVERS_API, { refreshMs: REFRESH_MS });
   const none = (
     <Empty icon={Send} title="No receivers yet">
@@ -110,7 +111,7 @@ export function ReceiverList() {
       description="Every receiver gets every alert, unless a rule names its own."
       actions={
         isAdmin && (
-          <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+          <Button variant="primary" icon={Plus} onClick={() => void setAdding(true)}>
             Add receiver
           </Button>
         )
@@ -127,7 +128,7 @@ export function ReceiverList() {
           )}
         </Loaded>
       </div>
-      {isAdding && <ReceiverDialog onClose={() => setAdding(false)} />}
+      {isAdmin && isAdding && <ReceiverDialog onClose={() => void setAdding(false)} />}
     </Card>
   );
 }

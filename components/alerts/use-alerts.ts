@@ -22,7 +22,7 @@ export const itemApi = (list: string, name: string | number, rest = '') =>
 export const refreshAlerting = () => refresh('/api/v1/');
 
 /** A fleet's worth of alerts is a large answer, so it is read less often. */
-const refreshMsFor = (latest?: AlertsOverview) => REFRESH_MS + 5 * (latest?.alerts.length ?? 0);
+const refreshMsFor = (latest?: AlertsOverview) => 3000 + 5 * (latest?.alerts.length ?? 0);
 
 /** Pending, firing and lately resolved alerts, of one target or of all. */
 export function useAlerts(target?: string) {

@@ -7,6 +7,7 @@ import { highestOf, PLOT } from './geometry';
 import { Swatch } from './readout';
 import { chartColor } from './style';
 import { valueTicks } from './ticks';
+import { TimeAxes } from './time-axes';
 import { TimePlot } from './time-plot';
 import type { ChartLine, TimeChartProps } from './types';
 import { useOnScreenWidth } from './use-on-screen';
@@ -19,11 +20,7 @@ function styled(lines: readonly ChartLine[]): ChartLine[] {
   }));
 }
 
-const Drawing = memo(function Drawing({
-  width,
-  height,
-  ...props
-}: TimeChartProps & { width: number; height: number }) {
+const Drawing = memo(function Drawing({ width, ...props }: TimeChartProps & { width: number }) {
   const { t, unit, thresholds = [], axisMax = 0 } = props;
   const lines = styled(props.lines);
   const from = props.from ?? t[0] ?? 0;
@@ -33,7 +30,9 @@ const Drawing = memo(function Drawing({
   const inSight = thresholds
     .map(({ value }) => value)
     .filter((value) => highest === 0 || value <= 4 * highest);
-  const yTicks = valueTicks(Math.max(highest, ...inSight), unit);
+  const needed = Math.max(highest, ...inSight);
+  // A full cache is often just over its limit. That fits in the margin, and is no reason for an axis to 150%.
+  const yTicks = valueTicks(unit === 'percent' && needed <= 105 ? Math.min(100, needed) : needed, unit);
   const chart = { ...props, lines, from, to, top: yTicks.at(-1) ?? 1 };
 
   if (!lines.some((line) => line.values.some((value) => value !== null))) {
@@ -44,15 +43,15 @@ const Drawing = memo(function Drawing({
     );
   }
   return (
-    <>
+    <div className="absolute" style={PLOT}>
       <div aria-hidden className="select-none">
-        <TimePlot {...{ t, lines, unit, from, to, yTicks, width, height }} />
+        <TimeAxes {...{ unit, from, to, yTicks, width }} />
+        <TimePlot {...{ t, lines, unit, from, to }} top={chart.top} />
       </div>
-      <div className="absolute" style={PLOT}>
-        <Annotations {...chart} />
-        <CursorLayer {...chart} />
-      </div>
-    </>
+      <Annotations {...chart} />
+      {/* It waits for the script, so that the chart never offers keys that do nothing yet. */}
+      {width > 0 && <CursorLayer {...chart} />}
+    </div>
   );
 });
 
@@ -60,13 +59,13 @@ const Drawing = memo(function Drawing({
 export function TimeChart(latest: TimeChartProps) {
   // Drawing is the slow part of a refresh, so it yields to typing and clicks.
   const { height = 190, ...props } = useDeferredValue(latest);
-  const [ref, width] = useOnScreenWidth();
+  const [ref, width, isOnScreen] = useOnScreenWidth(props.isEager);
   return (
     <figure aria-label={props.label}>
       <div ref={ref} className="relative" style={{ height }}>
-        {width > 0 && (
+        {isOnScreen && (
           <div className="absolute inset-0">
-            <Drawing {...props} width={width} height={height} />
+            <Drawing {...props} width={width} />
           </div>
         )}
       </div>

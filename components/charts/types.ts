@@ -44,6 +44,8 @@ export interface TimeChartProps extends Partial<TimeSpan> {
   /** The axis reaches at least this, such as 100 for a percentage. */
   axisMax?: number;
   height?: number;
+  /** For the top of a page: it is drawn at once, in the server's HTML too. */
+  isEager?: boolean;
   hideLegend?: boolean;
   /** Says why there is nothing to draw. */
   emptyText?: string;

@@ -4,9 +4,9 @@ import { useCallback, useState } from 'react';
 
 type Ref = (element: HTMLElement | null) => () => void;
 
-/** Whether an element is on or near the screen. */
-export function useOnScreen(): [Ref, boolean] {
-  const [isNear, setNear] = useState(false);
+/** Whether an element is on or near the screen. `atFirst` is the answer until the browser has looked. */
+export function useOnScreen(atFirst = false): [Ref, boolean] {
+  const [isNear, setNear] = useState(atFirst);
   const ref = useCallback((element: HTMLElement | null) => {
     const observer = new IntersectionObserver((entries) => setNear(entries.at(-1)!.isIntersecting), {
       rootMargin: '120px',
@@ -17,9 +17,9 @@ export function useOnScreen(): [Ref, boolean] {
   return [ref, isNear];
 }
 
-/** The width of an element while it is on or near the screen, and 0 while it is not. */
-export function useOnScreenWidth(): [Ref, number] {
-  const [watch, isNear] = useOnScreen();
+/** The width of an element while it is on or near the screen, and 0 while it is not or is yet to be measured. */
+export function useOnScreenWidth(atFirst = false): [Ref, width: number, isNear: boolean] {
+  const [watch, isNear] = useOnScreen(atFirst);
   const [width, setWidth] = useState(0);
   const ref = useCallback(
     (element: HTMLElement | null) => {
@@ -33,5 +33,5 @@ export function useOnScreenWidth(): [Ref, number] {
     },
     [watch],
   );
-  return [ref, isNear ? width : 0];
+  return [ref, isNear ? width : 0, isNear];
 }

@@ -1,9 +1,11 @@
 'use client';
 
+import Link from 'next/link';
 import { memo } from 'react';
 import { chartColor } from '@/components/charts/style';
 import { TimeChart } from '@/components/charts/time-chart';
 import type { ChartLine, Threshold, TimeSpan } from '@/components/charts/types';
+import { targetPage } from '@/components/ui/paths';
 import { Help } from '@/components/ui/popover';
 import { Swatch } from '@/components/charts/readout';
 import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
@@ -19,7 +21,9 @@ interface ChartPanelProps {
   thresholds: Thresholds;
   /** A total over primaries, to which a threshold on the fullest node does not apply. */
   isClusterTotal: boolean;
-  height: number;
+  target: string;
+  /** The lead charts are taller, and are drawn at once. */
+  isLead: boolean;
   onZoom(span: TimeSpan): void;
 }
 
@@ -30,10 +34,12 @@ export const ChartPanel = memo(function ChartPanel({
   data,
   thresholds,
   isClusterTotal,
-  height,
+  target,
+  isLead,
   onZoom,
 }: ChartPanelProps) {
-  const { title, metrics, color, emptyText } = panel;
+  const { title, metrics, color, emptyText, link } = panel;
+  const height = isLead ? 220 : 160;
   const { unit } = CATALOGUE[metrics[0]];
   const lines = metrics.map((metric, index): ChartLine => {
     const [values = [], min, max] = [data?.series[metric], data?.min[metric], data?.max[metric]];
@@ -71,6 +77,11 @@ export const ChartPanel = memo(function ChartPanel({
             </dl>
           </Help>
         </div>
+        {link && (
+          <Link href={targetPage(target, link.path)} prefetch={false} className="link text-xs">
+            {link.label}
+          </Link>
+        )}
         {known.length > 1 && (
           <ul className="flex flex-wrap gap-x-3 text-[11px] text-muted">
             {known.map((line) => (
@@ -85,6 +96,7 @@ export const ChartPanel = memo(function ChartPanel({
       {data ? (
         <TimeChart
           hideLegend
+          isEager={isLead}
           label={title}
           {...{ unit, height, onZoom }}
           t={data.t}

@@ -8,25 +8,27 @@ import { useTarget } from '@/components/ui/use-target';
 import { ChartPanel, type Thresholds } from './chart-panel';
 import { metricsOf, type Section } from './panels';
 import type { Range } from './range';
-import { useSeries } from './use-series';
+import { useSeries, type MarkedSeries } from './use-series';
 
 interface ChartSectionProps {
   section: Section;
   /** The lead section is taller and shows no heading. */
   isLead: boolean;
+  /** Shown until the section has read its own. */
+  initial?: MarkedSeries;
   range: Range;
   node: string | null;
   thresholds: Thresholds;
   onZoom(span: TimeSpan): void;
 }
 
-export function ChartSection({ section, isLead, range, node, thresholds, onZoom }: ChartSectionProps) {
+export function ChartSection(props: ChartSectionProps) {
+  const { section, isLead, initial, range, node, thresholds, onZoom } = props;
   const target = useTarget();
   const isClusterTotal = target.topology === 'cluster' && node === null;
-  const [ref, isOnScreen] = useOnScreen();
-  // `up` tells a metric that has no value from a time when nothing was collected.
-  const metrics = [...new Set([...metricsOf(section), 'up' as const])];
-  const { data, error } = useSeries({ target, node, range, metrics, isWanted: isOnScreen });
+  const [ref, isOnScreen] = useOnScreen(isLead);
+  const metrics = metricsOf(section);
+  const { data = initial, error } = useSeries({ target, node, range, metrics, isWanted: isOnScreen });
   return (
     <section ref={ref} className="space-y-2">
       <h2 className={clsx(isLead ? 'sr-only' : 'pt-2 text-[13px] font-semibold text-muted')}>
@@ -41,8 +43,8 @@ export function ChartSection({ section, isLead, range, node, thresholds, onZoom 
         {section.panels.map((panel) => (
           <ChartPanel
             key={panel.title}
-            height={isLead ? 220 : 160}
-            {...{ panel, data, thresholds, isClusterTotal, onZoom }}
+            target={target.name}
+            {...{ panel, isLead, data, thresholds, isClusterTotal, onZoom }}
           />
         ))}
       </div>

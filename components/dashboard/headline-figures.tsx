@@ -18,7 +18,8 @@ export function HeadlineFigures({ current, hasSeveralNodes }: HeadlineFiguresPro
     ? 'on the fullest node'
     : `${show('used_memory')} of ${show('memory_limit')}`;
   return (
-    <Stats>
+    // A hint that wrapped at one poll and not at the next would move the charts.
+    <Stats className="*:*:truncate">
       <Stat
         label="Memory"
         value={show(hasLimit ? 'memory_percent' : 'used_memory')}

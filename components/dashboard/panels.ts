@@ -8,6 +8,8 @@ export interface Panel {
   color: number;
   /** Says why it may have nothing to draw. */
   emptyText?: string;
+  /** The question that the chart raises, and the target's page that answers it. */
+  link?: { label: string; path: string };
 }
 
 export interface Section {
@@ -47,7 +49,7 @@ const LAID_OUT: Section[] = [
     title: 'Cache health',
     panels: [
       panel(0, ['used_memory', 'memory_limit'], { title: 'Memory' }),
-      panel(2, ['evictions_per_sec']),
+      panel(2, ['evictions_per_sec'], { link: { label: 'Would more memory help?', path: '/advisor#size' } }),
       panel(1, ['hit_percent'], { emptyText: 'No lookups in this range' }),
     ],
   },
@@ -95,7 +97,10 @@ const LAID_OUT: Section[] = [
   },
 ];
 
-export const metricsOf = (section: Section) => section.panels.flatMap(({ metrics }) => metrics);
+/** What a section reads. `up` tells a metric that has no value from a time when nothing was collected. */
+export const metricsOf = (section: Section) => [
+  ...new Set([...section.panels.flatMap(({ metrics }) => metrics), 'up' as const]),
+];
 
 const placed = new Set(LAID_OUT.flatMap(metricsOf));
 const others = METRIC_NAMES.filter((name) => !placed.has(name)).map((name) => panel(0, [name]));

@@ -7,6 +7,7 @@ import type { TimeSpan } from '@/components/charts/types';
 import { Button, IconButton } from '@/components/ui/button';
 import { Field, Input } from '@/components/ui/field';
 import { Popover } from '@/components/ui/popover';
+import { useHydrated } from '@/components/ui/use-hydrated';
 import { DEFAULT_RANGE, describeRange, PRESETS, shift, spanOf, zoomOut, type Range } from './range';
 
 /** A time as a `datetime-local` input holds it. */
@@ -79,14 +80,13 @@ function RangeChoices({ range, now, onChange }: RangePickerProps) {
 
 export function RangePicker({ range, now, onChange }: RangePickerProps) {
   const isLive = 'preset' in range;
-  const label = describeRange(range, now);
+  const label = useHydrated() || isLive ? describeRange(range, now) : 'Chosen range';
 
   return (
     <div className="flex flex-wrap items-center gap-1">
       <Popover
         label="Time range"
         align="start"
-
         trigger={
           <Button icon={Clock} aria-label={`Time range: ${label}`} className="mr-1 tabular-nums">
             {label}

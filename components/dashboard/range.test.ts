@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { CATALOGUE, METRIC_NAMES } from '@/lib/metrics/catalogue';
-import { metricsOf, SECTIONS } from './panels';
+import { SECTIONS } from './panels';
 import { DEFAULT_RANGE, readRange, refreshTick, shift, zoomIn, zoomOut } from './range';
 
 const NOW = 1_800_000_000_000;
@@ -24,16 +24,19 @@ it('zooms and shifts without reaching into the future', () => {
   expect(zoomIn({ from: NOW, to: NOW + 2000 })).toEqual({ from: NOW - 4000, to: NOW + 6000 });
 });
 
-it('reads a short range at each poll, a long one rarely and a past one once', () => {
-  const readsInAnHour = (range: ReturnType<typeof preset>) =>
-    new Set(Array.from({ length: 720 }, (_, poll) => refreshTick(range, NOW + poll * 5000))).size;
-  expect(readsInAnHour(preset('1h'))).toBe(720);
-  expect(readsInAnHour(preset('30d'))).toBe(12);
-  expect(readsInAnHour({ from: NOW - 9000, to: NOW - 1000 })).toBe(1);
+it('reads single polls at each poll, wider points less often and a past one once', () => {
+  const readsInAnHour = (range: ReturnType<typeof preset>, stepMs: number) =>
+    new Set(Array.from({ length: 720 }, (_, poll) => refreshTick(range, NOW + poll * 5000, stepMs))).size;
+  expect(readsInAnHour(preset('5m'), 5000)).toBe(720);
+  expect(readsInAnHour(preset('6h'), 120_000)).toBe(90);
+  expect(readsInAnHour(preset('30d'), 10_800_000)).toBe(12);
+  expect(readsInAnHour({ from: NOW - 9000, to: NOW - 1000 }, 5000)).toBe(1);
 });
 
 it('charts every metric once, each on an axis of its unit', () => {
-  expect(SECTIONS.flatMap(metricsOf).sort()).toEqual([...METRIC_NAMES].sort());
+  expect(SECTIONS.flatMap(({ panels }) => panels.flatMap(({ metrics }) => metrics)).sort()).toEqual(
+    [...METRIC_NAMES].sort(),
+  );
   for (const { metrics } of SECTIONS.flatMap((section) => section.panels)) {
     expect(new Set(metrics.map((metric) => CATALOGUE[metric].unit)).size).toBe(1);
   }

@@ -40,6 +40,11 @@ export function spanOf(range: Range, now: number): TimeSpan {
   return 'preset' in range ? { from: now - range.preset.ms, to: now } : range;
 }
 
+/** Starts a series at its first point. */
+export function fitToData<S extends TimeSpan & { t: number[] }>(series: S): S {
+  return { ...series, from: Math.min(series.t[0] ?? Infinity, series.to - 1000) };
+}
+
 /** A dragged span, widened if it is too short to hold a few samples. */
 export function zoomIn({ from, to }: TimeSpan): TimeSpan {
   const padMs = Math.ceil(Math.max(0, SHORTEST_MS - (to - from)) / 2);
@@ -70,9 +75,11 @@ export function describeRange(range: Range, now: number): string {
   return `${formatTime(range.from, now, { seconds })} to ${end}`;
 }
 
-/** Changes when a range is worth reading again: at each poll when short, rarely when long, never once past. */
-export function refreshTick(range: Range, polledAt: number): number {
-  const { from, to } = spanOf(range, polledAt);
-  const end = Math.min(to, polledAt);
-  return to - from <= HOUR ? end : Math.floor(end / Math.min(5 * MINUTE, (to - from) / 1000));
+/**
+ * Changes when a range is worth reading again: three times in each of its points, so at each poll while points are
+ * single polls, and never once it is past.
+ */
+export function refreshTick(range: Range, polledAt: number, stepMs: number): number {
+  if (spanOf(range, polledAt).to < polledAt) return 0;
+  return Math.floor(polledAt / Math.min(5 * MINUTE, stepMs / 3));
 }

@@ -13,9 +13,9 @@ import { useView } from './use-view';
 
 /** `fitted` is the part of the default range that has data. */
 export function Toolbar({ fitted }: { fitted: TimeSpan | undefined }) {
-  const { name, at, nodes } = useTarget();
+  const { name, at, since, nodes } = useTarget();
   const { range, setRange, node, setNode } = useView();
-  const now = at ?? Date.now();
+  const now = at ?? since;
   // A node that has left the target still has its history.
   const addresses = new Set([...nodes.map(({ address }) => address), ...(node === null ? [] : [node])]);
   const isShortened = 'fit' in range && fitted && fitted.to - fitted.from < 0.95 * range.preset.ms;

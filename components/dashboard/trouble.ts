@@ -1,11 +1,10 @@
 import { formatTime } from '@/components/ui/format-time';
 import type { Tone } from '@/components/ui/tone';
 import type { MetricName, Values } from '@/lib/metrics/catalogue';
-import type { TargetState } from '@/lib/metrics/types';
+import type { Fall, TargetState } from '@/lib/metrics/types';
 import { formatNumber, plural } from '@/lib/support/format';
-import { findHitRateFall, type Trend } from './hit-rate-fall';
 
-export interface Trouble {
+interface Trouble {
   tone: Tone;
   text: string;
 }
@@ -47,11 +46,8 @@ const SIGNS: Sign[] = [
   { metric: 'cpu_percent', above: 90, tone: 'warn', say: (value) => `CPU is at ${percent(value)} of a core` },
 ];
 
-/** The history that `describeTrouble` needs to see a fall. */
-export const TREND_METRICS: MetricName[] = ['hit_percent', 'lookups_per_sec'];
-
 /** How a target is doing, in one sentence. Evicting alone is what a full cache is for, so it is no warning. */
-export function describeTrouble(target: Watched, trend: Trend | undefined, now: number): Trouble {
+export function describeTrouble(target: Watched, fall: Fall | null, now: number): Trouble {
   const { status, error, since, current } = target;
   if (status === 'connecting') return { tone: 'neutral', text: 'Connecting…' };
   if (status === 'down') {
@@ -65,7 +61,6 @@ export function describeTrouble(target: Watched, trend: Trend | undefined, now: 
   const { evictions_per_sec: evictions, hit_percent: hitPercent } = current;
   if (evictions) parts.push({ tone: 'info', text: `evicting ${formatNumber(evictions)} keys/s` });
 
-  const fall = trend && findHitRateFall(trend);
   if (fall) {
     const text = `hit rate fell from ${percent(fall.from)} to ${percent(fall.to)} since ${formatTime(fall.since, now)}`;
     parts.push({ tone: 'warn', text });

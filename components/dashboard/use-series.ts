@@ -1,12 +1,12 @@
 'use client';
 
-import { useEffect, useRef } from 'react';
+import { useEffect, useEffectEvent, useRef } from 'react';
 import { api } from '@/components/ui/api';
 import { targetApi } from '@/components/ui/paths';
 import { useQuery, type ApiQuery } from '@/components/ui/use-api';
 import type { MetricName } from '@/lib/metrics/catalogue';
 import type { Marker, Series, TargetState } from '@/lib/metrics/types';
-import { refreshTick, spanOf, type Range } from './range';
+import { fitToData, refreshTick, spanOf, type Range } from './range';
 
 export type MarkedSeries = Series & { markers: Marker[] };
 
@@ -35,17 +35,21 @@ export function useSeries(request: SeriesRequest): ApiQuery<MarkedSeries> {
   const query = useQuery(key, async () => {
     reading.current++;
     const series = await api<MarkedSeries>(path(spanOf(range, polledAt))).finally(() => reading.current--);
-    return 'fit' in range ? { ...series, from: Math.min(series.t[0] ?? Infinity, series.to - 1000) } : series;
+    return 'fit' in range ? fitToData(series) : series;
   });
 
   const { mutate } = query;
-  const tick = target.at === null ? 0 : refreshTick(range, target.at);
-  const seen = useRef({ key, tick });
+  const stepMs = query.data?.stepMs ?? 1000;
+  const { at } = target;
+  // Both are worked out with today's step, so that an answer with another step is not itself a reason to read.
+  const tickAt = useEffectEvent((time: number | null) => time && refreshTick(range, time, stepMs));
+  const seen = useRef({ key, at });
   useEffect(() => {
-    const isDue = key !== null && key === seen.current.key && tick !== seen.current.tick;
+    const isDue = key !== null && key === seen.current.key && tickAt(at) !== tickAt(seen.current.at);
     // A new read discards the one under way, so on a link slower than the polls none would ever arrive.
-    if (isDue && reading.current === 0) void mutate();
-    seen.current = { key, tick };
-  }, [key, tick, mutate]);
+    if (isDue && reading.current > 0) return;
+    if (isDue) void mutate();
+    seen.current = { key, at };
+  }, [key, at, mutate]);
   return query;
 }

@@ -3,7 +3,7 @@ import { CAP_BANDS } from '@/lib/feeds/limits';
 import type { Family, Survey } from '@/lib/feeds/types';
 import { formatNumber, formatValue, plural, type Unit } from '@/lib/support/format';
 
-const BAND_COLOURS = ['bg-ok/45', 'bg-ok', 'bg-warn/55', 'bg-warn', 'bg-bad'];
+const BAND_COLOURS = ['bg-ok/45', 'bg-ok', 'bg-chart-3/55', 'bg-chart-3', 'bg-bad'];
 
 function LengthBands({ counts, cap }: { counts: number[]; cap: number }) {
   const bands = counts

@@ -1,8 +1,8 @@
 'use client';
 
-import { ListOrdered, Plus, Scissors } from 'lucide-react';
+import { ListOrdered, Plus, Scissors, Undo2 } from 'lucide-react';
 import { useState } from 'react';
-import { Button } from '@/components/ui/button';
+import { Button, buttonClass } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
@@ -54,6 +54,12 @@ export function FeedsPage() {
           Sorted sets of recent items, against the limits that they are meant to keep.
         </p>
         <div className="flex flex-wrap gap-2">
+          {canTrim && (
+            <a href="#trims" className={buttonClass({ variant: 'ghost' })}>
+              <Undo2 aria-hidden size={16} />
+              Undo a trim
+            </a>
+          )}
           {canTrim && (
             <Button icon={Scissors} onClick={() => setTrimming({})}>
               Trim by pattern

@@ -10,7 +10,7 @@ import type { Growth, PatternHistory } from '@/lib/keyspace/types';
 import { formatBytes, plural } from '@/lib/support/format';
 import { colorsFor, type Colors } from './colors';
 
-const SPANS = ['1h', '24h', '7d', '30d'] as const;
+const SPANS = ['1h', '12h', '24h', '7d', '30d'] as const;
 export type GrowthSpan = (typeof SPANS)[number];
 
 interface GrowthCardProps {
@@ -44,6 +44,7 @@ export function GrowthCard({ history, span, onSpan, colors, isSized }: GrowthCar
   const growth = history.data?.growth;
   return (
     <Card
+      id="growth"
       title="Growth"
       description={growth ? <Verdict growth={growth} /> : 'The size of patterns over time.'}
       actions={

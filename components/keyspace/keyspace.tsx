@@ -27,7 +27,9 @@ function Provenance({ report: { at, exact, keys, sampled, source } }: { report: 
       {source === 'scan' ? 'Scanned' : 'Sampled'} <Ago at={at} />.{' '}
       {exact
         ? 'Every key was read, so the counts are exact.'
-        : `Estimated from ${formatNumber(sampled)} of ${plural(keys, 'key')}; a range holds the true value 95 times in 100.`}
+        : source === 'scan'
+          ? 'The counts may not be exact.'
+          : `Estimated from ${formatNumber(sampled)} of ${plural(keys, 'key')}; a range holds the true value 95 times in 100.`}
     </p>
   );
 }

@@ -76,11 +76,11 @@ export function Report({ report, walkPercent }: { report: KeyspaceReport; walkPe
             <PatternTreemap report={report} colors={colors} />
             {report.memory && <MemoryCard memory={report.memory} isWalked={report.walk.complete} />}
           </div>
-          <PatternTable report={report} growth={history.data?.growth ?? null} colors={colors} />
           <div className="grid gap-4 lg:grid-cols-2">
-            <ExpiryCard report={report} colors={colors} />
             <GrowthCard {...{ history, span, colors }} isSized={report.bytes !== null} onSpan={setSpan} />
+            <ExpiryCard report={report} colors={colors} />
           </div>
+          <PatternTable report={report} growth={history.data?.growth ?? null} colors={colors} />
           <div className="grid items-start gap-4 lg:grid-cols-2">
             {report.bytes !== null && <BiggestKeys report={report} />}
             {report.usage && <UsageCard usage={report.usage} isSized={report.bytes !== null} />}

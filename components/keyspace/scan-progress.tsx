@@ -15,7 +15,7 @@ import { formatDuration, formatNumber, plural } from '@/lib/support/format';
 const MENTION_MS = 120_000;
 
 export function ScanProgress({ job, path }: { job: JobStatus; path: string }) {
-  const { state, done, total, percent, startedAt, endedAt, error } = job;
+  const { state, done, total, percent, startedAt, endedAt, error, note } = job;
   const { isAdmin } = useSession();
   const now = useClock((time) => (endedAt === null ? time : time - endedAt > MENTION_MS ? Infinity : 0));
   const cancel = useAction(async (send) => {
@@ -51,6 +51,9 @@ export function ScanProgress({ job, path }: { job: JobStatus; path: string }) {
       <p className="mt-2 text-xs text-muted tabular-nums">
         {total === null ? 'Starting…' : `${formatNumber(done)} of about ${plural(total, 'key')}`}
         {leftMs !== null && `, about ${formatDuration(Math.max(1000, leftMs))} left`}
+      </p>
+      <p role="status" className="mt-2 text-[13px] empty:hidden">
+        {note}
       </p>
       <ErrorNotice error={cancel.error} className="mt-2" />
     </Card>

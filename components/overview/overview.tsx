@@ -3,6 +3,7 @@
 import { Database, Plus } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
 import { useWorstFindings } from '@/components/advisor/use-findings';
+import { AlertsTile } from '@/components/alerts/alerts-tile';
 import { useAlerts } from '@/components/alerts/use-alerts';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
@@ -10,7 +11,6 @@ import { Empty, Loaded } from '@/components/ui/loaded';
 import { PageHeader } from '@/components/ui/page-header';
 import { useSession } from '@/components/ui/session';
 import { formatNumber, plural } from '@/lib/support/format';
-import { FiringAlerts } from './firing-alerts';
 import { rank, type Ranked } from './rank';
 import { TargetList } from './target-list';
 import { useTargetList } from './use-target-list';
@@ -48,7 +48,7 @@ export function Overview() {
         description={rows.length > 0 && summarise(rows)}
         actions={rows.length > 0 && add}
       />
-      <FiringAlerts alerts={firing} />
+      {rows.length > 0 && <AlertsTile />}
       <Loaded query={query} what="the targets">
         {() =>
           rows.length > 0 ? (

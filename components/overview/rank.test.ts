@@ -20,6 +20,7 @@ const rows = rank(
     target('cache-10', { current: { evictions_per_sec: 50, hit_percent: 90 } }),
     target('cache-9', { current: { hit_percent: 0 } }),
     target('warned'),
+    target('missing', { hitFall: { from: 94, to: 71, since: 0 } }),
     target('thrashing'),
     target('refusing', { current: { oom_errors_per_sec: 3 } }),
     target('zero', { status: 'down' }),
@@ -31,7 +32,15 @@ const rows = rank(
 const names = (search: string, order: Order) => arrange(rows, search, order).map((row) => row.target.name);
 
 it('puts trouble first, and the rest in natural order', () => {
-  expect(names('', 'trouble')).toEqual(['zero', 'refusing', 'thrashing', 'warned', 'cache-9', 'cache-10']);
+  expect(names('', 'trouble')).toEqual([
+    'zero',
+    'refusing',
+    'thrashing',
+    'missing',
+    'warned',
+    'cache-9',
+    'cache-10',
+  ]);
 });
 
 it('puts unknown values last', () => {

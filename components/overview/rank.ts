@@ -28,7 +28,7 @@ export function rank(
   for (const alert of alerts) byTarget.set(alert.target, [...(byTarget.get(alert.target) ?? []), alert]);
   return targets.map((target) => {
     const firing = byTarget.get(target.name) ?? [];
-    const { tone } = describeTrouble(target, undefined, now);
+    const { tone } = describeTrouble(target, target.hitFall ?? null, now);
     const finding = findings.get(target.name);
     const severities = [finding?.severity, ...firing.map(({ severity }) => severity)];
     let urgency = 0;

@@ -8,13 +8,14 @@ import { Sparkline } from '@/components/charts/sparkline';
 import { chartColor } from '@/components/charts/style';
 import { useOnScreen } from '@/components/charts/use-on-screen';
 import { DEFAULT_RANGE } from '@/components/dashboard/range';
-import { describeTrouble, TREND_METRICS } from '@/components/dashboard/trouble';
+import { describeTrouble } from '@/components/dashboard/trouble';
 import { useSeries } from '@/components/dashboard/use-series';
 import { Freshness } from '@/components/target/freshness';
 import { Badge, StatusBadge } from '@/components/ui/badge';
 import { targetPage } from '@/components/ui/paths';
 import { TONES } from '@/components/ui/tone';
 import { CATALOGUE, type MetricName } from '@/lib/metrics/catalogue';
+import { findHitRateFall } from '@/lib/metrics/hit-rate-fall';
 import { formatValue } from '@/lib/support/format';
 import type { Ranked } from './rank';
 
@@ -31,11 +32,13 @@ export function TargetRow({ target, firing, finding }: Ranked) {
   const { data: trend } = useSeries({
     target,
     range: DEFAULT_RANGE,
-    metrics: [...new Set([...figures.map(([metric]) => metric), ...TREND_METRICS])],
+    metrics: [...figures.map(([metric]) => metric), 'lookups_per_sec'],
     points: SPARKLINE_POINTS,
     isWanted: isOnScreen,
   });
-  const { tone, text } = describeTrouble(target, trend, Date.now());
+  // History shows a fall sooner than `hitFall` does, and reaches back past a restart of Cachescope.
+  const fall = (trend && findHitRateFall(trend)) ?? target.hitFall ?? null;
+  const { tone, text } = describeTrouble(target, fall, Date.now());
 
   return (
     <li

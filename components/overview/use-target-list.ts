@@ -4,7 +4,8 @@ import type { Watched } from '@/components/dashboard/trouble';
 import { useApi } from '@/components/ui/use-api';
 import type { TargetState } from '@/lib/metrics/types';
 
-export type ListedTarget = Watched & Pick<TargetState, 'name' | 'url' | 'at' | 'pollMs' | 'partial'>;
+export type ListedTarget = Watched &
+  Pick<TargetState, 'name' | 'url' | 'at' | 'pollMs' | 'partial' | 'hitFall'>;
 
 interface TargetList {
   targets: ListedTarget[];

@@ -12,20 +12,20 @@ import { useAction } from '@/components/ui/use-action';
 type Values = NewPassword & { current: string };
 
 export function OwnPassword() {
-  const { demo } = useSession();
+  const { demo, user } = useSession();
   const change = useAction(async (send, values: Values, form: HTMLFormElement) => {
     const body = { current: values.current, password: agreedPassword(values) };
     await send('/api/v1/session/password', { method: 'PUT', body });
     form.reset();
     return true;
   });
+  if (demo && user.name === 'admin')
+    return <Card title="Your password" description="The demo’s admin has none: its link signs you in." />;
   return (
     <Card
       title="Your password"
       className="lg:max-w-md"
-      description={
-        demo ? 'The demo’s link signs in without one.' : 'Changing it signs you out of your other browsers.'
-      }
+      description="Changing it signs you out of your other browsers."
     >
       <Form<keyof Values> onSubmit={change.run}>
         <Field label="Current password">

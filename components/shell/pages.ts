@@ -2,23 +2,38 @@ interface Page {
   path: string;
   label: string;
   adminOnly?: true;
+  /** Other words by which the palette finds it. */
+  words?: string;
 }
 
 const MAIN_PAGES: Page[] = [
   { path: '/', label: 'Overview' },
   { path: '/alerts', label: 'Alerts' },
   { path: '/audit', label: 'Audit', adminOnly: true },
-  { path: '/settings', label: 'Settings' },
+  { path: '/settings', label: 'Settings', words: 'users tokens password' },
+];
+
+export const ALERT_PAGES: Page[] = [
+  { path: '/alerts', label: 'Now' },
+  { path: '/alerts/history', label: 'History' },
+  { path: '/alerts/rules', label: 'Rules', words: 'thresholds' },
+  { path: '/alerts/silences', label: 'Silences', words: 'mute' },
+  {
+    path: '/alerts/receivers',
+    label: 'Receivers',
+    words: 'webhooks chat slack discord teams pagerduty notifications',
+  },
+  { path: '/alerts/deliveries', label: 'Deliveries' },
 ];
 
 /** Paths under `/targets/NAME`. */
 const TARGET_PAGES: Page[] = [
   { path: '', label: 'Charts' },
-  { path: '/keyspace', label: 'Keyspace' },
+  { path: '/keyspace', label: 'Keyspace', words: 'prefixes patterns growth biggest expiry memory' },
   { path: '/keys', label: 'Keys', adminOnly: true },
-  { path: '/feeds', label: 'Feeds' },
-  { path: '/advisor', label: 'Advisor' },
-  { path: '/activity', label: 'Activity' },
+  { path: '/feeds', label: 'Feeds', words: 'trim undo sorted sets' },
+  { path: '/advisor', label: 'Advisor', words: 'findings size forecast maxmemory eviction policy' },
+  { path: '/activity', label: 'Activity', words: 'slow log commands clients hot' },
   { path: '/connection', label: 'Connection' },
 ];
 

@@ -9,11 +9,12 @@ import { Dialog } from '@/components/ui/dialog';
 import { SearchInput } from '@/components/ui/field';
 import { targetPage } from '@/components/ui/paths';
 import { useSession } from '@/components/ui/session';
-import { mainPages, targetPages } from './pages';
+import { ALERT_PAGES, mainPages, targetPages } from './pages';
 
 interface Entry {
   href: string;
   label: string;
+  words?: string;
   aside?: ReactNode;
 }
 
@@ -27,8 +28,9 @@ export default function Palette({ onClose }: { onClose(): void }) {
   const [search, setSearch] = useState('');
 
   const text = search.trim();
-  const words = text.toLowerCase().split(/\s+/);
-  const matches = ({ label }: Entry) => words.every((word) => label.toLowerCase().includes(word));
+  const typed = text.toLowerCase().split(/\s+/);
+  const matches = ({ label, words = '' }: Entry) =>
+    typed.every((word) => `${label} ${words}`.toLowerCase().includes(word));
   const names = targets.map((target) => target.name);
   const here = name === undefined ? null : decodeURIComponent(name);
   const hereFirst = here === null ? names : [here, ...names.filter((other) => other !== here)];
@@ -43,11 +45,20 @@ export default function Palette({ onClose }: { onClose(): void }) {
       .filter(matches)
       .sort((a, b) => Number(b.label === text) - Number(a.label === text)),
     Pages: [
-      ...mainPages(isAdmin).map(({ path, label }) => ({ href: path, label })),
+      ...mainPages(isAdmin).map(({ path, ...page }) => ({ ...page, href: path })),
+      ...(text ? ALERT_PAGES.slice(1) : []).map(({ path, label, words }) => ({
+        href: path,
+        label: `Alerts › ${label}`,
+        words,
+      })),
       ...hereFirst.slice(0, text ? undefined : 1).flatMap((target) =>
         targetPages(isAdmin)
           .filter(({ path }) => path !== '')
-          .map(({ path, label }) => ({ href: targetPage(target, path), label: `${target} › ${label}` })),
+          .map(({ path, label, words }) => ({
+            href: targetPage(target, path),
+            label: `${target} › ${label}`,
+            words,
+          })),
       ),
     ].filter(matches),
     Keys: (isAdmin && text ? hereFirst : []).map((target) => ({

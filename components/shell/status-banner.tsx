@@ -4,12 +4,18 @@ import Link from 'next/link';
 import { Notice } from '@/components/ui/notice';
 import { useApi } from '@/components/ui/use-api';
 
-/** Cachescope's own problems, such as a full disk. A monitor that fails silently looks like good news. */
+/**
+ * Cachescope's own problems, such as a full disk. A monitor that fails silently looks like good news. They stick to
+ * the foot of the window, where they are always in sight and their coming moves nothing.
+ */
 export function StatusBanner() {
   const { data, error } = useApi<{ problems: string[] }>('/api/v1/status', { refreshMs: 5000 });
   const problems = error ? [] : (data?.problems ?? []);
   return (
-    <div role="status" className="mb-4 space-y-2 empty:hidden">
+    <div
+      role="status"
+      className="sticky bottom-3 z-20 mt-4 space-y-2 *:shadow-lg *:ring-1 *:ring-bad/40 empty:hidden"
+    >
       {error && (
         <Notice tone="bad" title="Cachescope is not answering">
           What you see is no longer current. If it has stopped, no alerts are being sent. This page keeps
@@ -18,9 +24,9 @@ export function StatusBanner() {
       )}
       {problems.map((problem) => (
         <Notice key={problem} tone="bad" title="Cachescope itself has a problem">
-          {problem}{' '}
+          <span className="mr-2">{problem}</span>{' '}
           {problem.startsWith('Notifications') && (
-            <Link href="/alerts/deliveries" prefetch={false} className="link">
+            <Link href="/alerts/deliveries" prefetch={false} className="link whitespace-nowrap">
               See the deliveries
             </Link>
           )}

@@ -24,7 +24,7 @@ export function SizeFacts({ survivalSeconds, secondsUntilFull, window }: Forecas
   const where = nodes.length > 1 ? ' on the fullest node' : '';
   const isGrowing = secondsUntilFull !== null && secondsUntilFull > 0;
   const standing =
-    secondsUntilFull === 0 ? 'Reached' : current.seconds_until_full === null ? '–' : 'Not in sight';
+    secondsUntilFull === 0 ? 'Reached' : current.seconds_until_full === null ? '–' : 'Not filling up';
 
   return (
     <dl className="grid grid-cols-2 content-start gap-4 max-lg:border-t max-lg:pt-4 sm:grid-cols-3 lg:grid-cols-1 lg:border-l lg:pl-6">

@@ -32,6 +32,7 @@ export function SizeForecast() {
   const isRefining = query.data?.curve.some(({ learning }) => learning);
   return (
     <Card
+      id="size"
       title="Size forecast"
       description="What more or less memory would do to the hit rate, from how sampled keys are reused."
       actions={isRefining && <Badge icon={Hourglass}>Still learning the dashed sizes</Badge>}

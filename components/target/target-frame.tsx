@@ -34,11 +34,15 @@ function describe({ url, topology, nodes }: TargetState): string {
 }
 
 /** The heading and tabs of a target's pages. It reads the target once for all of them. */
-export function TargetFrame({ children }: { children: ReactNode }) {
+export function TargetFrame({ initial, children }: { initial?: TargetState; children: ReactNode }) {
   const name = useTargetName();
   const segment = useSelectedLayoutSegment();
   const { isAdmin } = useSession();
-  const query = useApi<TargetState>(targetApi(name), { refreshMs, keepPreviousData: false });
+  const query = useApi<TargetState>(targetApi(name), {
+    refreshMs,
+    keepPreviousData: false,
+    fallbackData: initial,
+  });
 
   if (query.error?.status === 404) {
     return (

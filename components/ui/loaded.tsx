@@ -22,7 +22,7 @@ export function Empty({ icon: Icon = Inbox, title, action, children }: EmptyProp
         <Icon aria-hidden size={20} />
       </span>
       <p className="font-semibold wrap-anywhere">{title}</p>
-      {children && <div className="mt-1 wrap-anywhere text-muted">{children}</div>}
+      {children && <div className="mt-1 text-balance wrap-anywhere text-muted">{children}</div>}
       {action && <div className="mt-4 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
   );
@@ -52,7 +52,7 @@ export function Loaded<T>({ query, what = 'this', empty, children }: LoadedProps
   if (data !== undefined) {
     return (
       <>
-        {/* When Cachescope itself is away, the banner above the page says so once. */}
+        {/* When Cachescope itself is away, the page's banner says so once. */}
         {error && error.status !== 0 && (
           <Notice tone="warn" title="This is the last answer that worked" className="mb-3">
             {error.message}

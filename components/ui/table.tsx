@@ -61,6 +61,8 @@ export function Table<Row>(props: TableProps<Row>) {
     clsx(
       'px-3 first:pl-4 last:pr-4',
       column.numeric && 'text-right whitespace-nowrap tabular-nums',
+      // Text that starts where a number ends would read as part of it.
+      !column.numeric && columns[columns.indexOf(column) - 1]?.numeric && 'sm:pl-7',
       column.className,
     );
 

@@ -44,18 +44,28 @@ interface LinkTabsProps {
   tabs: readonly { href: string; label: ReactNode; current: boolean }[];
 }
 
+/** On a phone the tabs scroll sideways. `scrollIntoView` would move the page too. */
+function scrollToTab(tab: HTMLElement | null) {
+  const row = tab?.parentElement;
+  if (tab && row) row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.clientWidth) / 2;
+}
+
 /** Tabs that are pages, each with its own address. */
 export function LinkTabs({ label, tabs }: LinkTabsProps) {
   return (
-    <nav aria-label={label} className="flex flex-wrap shadow-[inset_0_-1px_var(--color-line)]">
+    <nav
+      aria-label={label}
+      className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none]"
+    >
       {tabs.map((tab) => (
         <Link
           key={tab.href}
+          ref={tab.current ? scrollToTab : undefined}
           href={tab.href}
           prefetch={false}
           aria-current={tab.current ? 'page' : undefined}
           className={clsx(
-            'flex items-center gap-1.5 border-b-2 px-2 py-2 sm:px-3 sm:py-2.5 font-medium whitespace-nowrap -outline-offset-2',
+            'flex items-center gap-1.5 border-b-2 px-3 py-2.5 font-medium whitespace-nowrap -outline-offset-2',
             tab.current ? 'border-accent' : 'border-transparent text-muted hover:text-ink',
           )}
         >

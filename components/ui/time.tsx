@@ -2,6 +2,7 @@
 
 import { useSyncExternalStore } from 'react';
 import { formatAgo, formatFullTime, formatTime } from './format-time';
+import { useHydrated } from './use-hydrated';
 
 const listeners = new Set<() => void>();
 let timer: ReturnType<typeof setInterval> | undefined;
@@ -25,8 +26,9 @@ export function useClock<T extends string | number | boolean>(read: (now: number
 }
 
 function Stamp({ at, text }: { at: number; text: string }) {
+  if (!useHydrated()) return null;
   return (
-    <time title={formatFullTime(at)} className="whitespace-nowrap tabular-nums" suppressHydrationWarning>
+    <time title={formatFullTime(at)} className="whitespace-nowrap tabular-nums">
       {text}
     </time>
   );

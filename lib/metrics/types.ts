@@ -23,6 +23,13 @@ export interface NodeState {
   current: Values;
 }
 
+/** The hit rate's usual level, its level now, and when it left the first. */
+export interface Fall {
+  from: number;
+  to: number;
+  since: number;
+}
+
 /** A target after its latest poll. */
 export interface TargetState {
   name: string;
@@ -42,6 +49,8 @@ export interface TargetState {
   partial: boolean;
   /** They lack more than a replica, or a replaced primary, which holds no keys of its own. */
   lacksPrimary?: boolean;
+  /** Set while the hit rate is well below its level in the last hour of this run. */
+  hitFall?: Fall;
   nodes: NodeState[];
   current: Values;
 }

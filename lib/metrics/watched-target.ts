@@ -6,6 +6,7 @@ import type { NodePoll } from '@/lib/redis/poll-nodes';
 import { holdsKeys, RedisTarget } from '@/lib/redis/target';
 import { unknownValues } from './catalogue';
 import { combine, downValues, type Part } from './combine';
+import { FallWatch } from './hit-rate-fall';
 import { sampleNode, type Baseline } from './sample-node';
 import type { Marker, NodeState, TargetState } from './types';
 
@@ -38,6 +39,7 @@ export class WatchedTarget {
   readonly redis: RedisTarget;
   state: TargetState;
   private baselines = new Map<string, Baseline>();
+  private readonly fallWatch = new FallWatch();
 
   constructor(
     readonly config: TargetConfig,
@@ -156,6 +158,7 @@ export class WatchedTarget {
     const upCount = nodes.filter(({ status }) => status === 'up').length;
     const error = describeTrouble(nodes) ?? problem;
     const status = upCount === 0 ? 'down' : error ? 'degraded' : 'up';
+    const current = nodes.length === 0 ? downValues() : combine(parts);
     this.baselines = baselines;
     this.state = {
       ...this.state,
@@ -166,8 +169,9 @@ export class WatchedTarget {
       at,
       partial: upCount > 0 && (upCount < nodes.length || lacksPrimary || refused !== null),
       lacksPrimary,
+      hitFall: this.fallWatch.record(at, current) ?? undefined,
       nodes,
-      current: nodes.length === 0 ? downValues() : combine(parts),
+      current,
     };
     return markers;
   }

@@ -1,10 +1,5 @@
-import type { Series } from '@/lib/metrics/types';
-
-export interface Fall {
-  from: number;
-  to: number;
-  since: number;
-}
+import type { Values } from './catalogue';
+import type { Fall, Series } from './types';
 
 export type Trend = Pick<Series, 't' | 'series' | 'stepMs'>;
 
@@ -47,4 +42,44 @@ export function findHitRateFall({ t, series, stepMs }: Trend): Fall | null {
   );
   if (!after[0]) return null;
   return { from: usual, to: meanOf(after.slice(-RECENT_POINTS)), since: after[0].at };
+}
+
+const MINUTE_MS = 60_000;
+const KEPT_MINUTES = 60;
+
+/** One target's fall, minute by minute, so that a fleet can be ranked without reading its history. */
+export class FallWatch {
+  private percents: number[] = [];
+  private rates: number[] = [];
+  private open = { minute: 0, polls: 0, lookups: 0, hits: 0 };
+  private fall: Fall | null = null;
+
+  /** Takes a poll, and gives the fall as of the last whole minute. */
+  record(at: number, { hit_percent: percent, lookups_per_sec: perSec }: Values): Fall | null {
+    const minute = Math.floor(at / MINUTE_MS);
+    if (minute !== this.open.minute) this.startMinute(minute);
+    this.open.polls++;
+    if (percent !== null && perSec !== null) {
+      this.open.lookups += perSec;
+      this.open.hits += (perSec * percent) / 100;
+    }
+    return this.fall;
+  }
+
+  private startMinute(minute: number): void {
+    const { polls, lookups, hits } = this.open;
+    // After a jump of the clock, the minutes that are kept would get the wrong times.
+    const follows = minute === this.open.minute + 1;
+    const append = (column: number[], value: number) =>
+      follows ? [...column, value].slice(-KEPT_MINUTES) : [];
+    // A minute without lookups has a rate of 0, and is passed over.
+    this.percents = append(this.percents, lookups && (100 * hits) / lookups);
+    this.rates = append(this.rates, lookups && lookups / polls);
+    this.open = { minute, polls: 0, lookups: 0, hits: 0 };
+    this.fall = findHitRateFall({
+      t: this.rates.map((_, index, all) => (minute - all.length + index) * MINUTE_MS),
+      stepMs: MINUTE_MS,
+      series: { hit_percent: this.percents, lookups_per_sec: this.rates },
+    });
+  }
 }

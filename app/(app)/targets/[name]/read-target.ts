@@ -1,0 +1,15 @@
+import { requirePage } from '@/lib/http/page';
+import { currentRuntime } from '@/lib/runtime/current';
+
+export interface TargetProps {
+  params: Promise<{ name: string }>;
+}
+
+/**
+ * The target of a page, for its first paint; undefined if there is none. It checks the visitor itself, because
+ * Next.js renders a page whether or not the layout above it has sent the visitor away.
+ */
+export async function readTarget({ params }: TargetProps) {
+  await requirePage();
+  return currentRuntime().collector.find(decodeURIComponent((await params).name))?.state;
+}

@@ -1,0 +1,48 @@
+'use client';
+
+import clsx from 'clsx';
+import { ChevronRight, Lightbulb } from 'lucide-react';
+import Link from 'next/link';
+import { targetPage } from '@/components/ui/paths';
+import { tileClass, TileFace, type TileWords } from '@/components/ui/tile';
+import type { FindingsReport } from '@/lib/advisor/findings/types';
+import { plural } from '@/lib/support/format';
+import { KIND_TITLES, SEVERITIES } from './labels';
+import { useFindings } from './use-findings';
+
+function summarise({ findings, unchecked, at }: FindingsReport): TileWords {
+  const [worst] = findings;
+  if (worst) {
+    const more = findings.length > 1 ? `, and ${plural(findings.length - 1, 'more finding')}` : '';
+    const { tone } = SEVERITIES[worst.severity];
+    return { tone, title: KIND_TITLES[worst.kind] + more, detail: worst.summary };
+  }
+  if (at === null) return { tone: 'neutral', title: 'The advisor has checked nothing yet' };
+  const detail =
+    unchecked.length > 0 ? 'Some checks could not be made in full.' : 'See what more memory would do.';
+  return { tone: 'ok', title: 'The advisor found nothing wrong', detail };
+}
+
+/** The target's worst finding, in a box that keeps its size. It leads to the fix. */
+export function FindingsTile({ target }: { target: string }) {
+  const { data, error } = useFindings(target);
+  const words: TileWords = data
+    ? summarise(data)
+    : { tone: 'neutral', title: error && 'The findings could not be read', detail: error?.message };
+  return (
+    <section aria-label="Worst finding" className="h-15 md:h-24">
+      <Link
+        href={targetPage(target, '/advisor')}
+        prefetch={false}
+        className={clsx(tileClass(words.tone), 'hover:border-line-strong')}
+      >
+        <TileFace
+          {...words}
+          icon={words.tone === 'warn' ? Lightbulb : undefined}
+          className="line-clamp-2 md:line-clamp-4"
+          cue={<ChevronRight aria-hidden size={16} className="shrink-0 text-muted" />}
+        />
+      </Link>
+    </section>
+  );
+}
