@@ -1,11 +1,9 @@
-import type { BatchLoader, Cache, CacheOptions } from './cache-types';
-import { inBatches, within, type Client } from './client';
-import { failOpen, warnSometimes, type Attempt } from './fail-open';
+import { failOpen, inBatches, together, warnSometimes, within, type Attempt, type Client } from './client';
 import { firstLevel } from './first-level';
-import { leases } from './lease';
+import { leases, loadOnce, type Loaded } from './lease';
+import type { BatchLoader, Cache, CacheOptions } from './options';
 import { checkKey, checkShare, checkWhole, json, MAX_TIMER_MS } from './options';
 import { readCounter } from './read-counts';
-import { loadOnce, type Loaded } from './single-loader';
 
 /** Stored in place of a value. No JSON text equals it. */
 const NOT_FOUND = 'cachescope:not-found';
@@ -68,9 +66,16 @@ export function cache<T>(client: Client, options: CacheOptions<T>): Cache<T> {
     return Promise.all(keys.map((key) => flights.get(key)!));
   }
 
+  const gets = together<string | null>(client, (steps) =>
+    steps.length > 1
+      ? client.mget(steps.map(([key]) => key))
+      : client.get(steps[0]![0]).then((text) => [text]),
+  );
+  const fetchOne = (key: string) => attempt(key, () => gets.push(key));
+
   /** The stored text of each key, or nothing. MGET cannot cross a cluster's slots. */
   async function fetchStored(keys: string[]) {
-    if (client.isCluster) return Promise.all(keys.map((key) => attempt(key, () => client.get(key))));
+    if (client.isCluster) return Promise.all(keys.map(fetchOne));
     return (await attempt(null, () => client.mget(keys))) ?? [];
   }
 
@@ -112,6 +117,8 @@ export function cache<T>(client: Client, options: CacheOptions<T>): Cache<T> {
   }
 
   async function write(key: string, text: string, keepMs: number) {
+    // A read that was asked for earlier goes first.
+    gets.flush();
     flights.delete(key);
     local?.forget(key);
     try {
@@ -129,7 +136,7 @@ export function cache<T>(client: Client, options: CacheOptions<T>): Cache<T> {
       const near = local?.get(key);
       if (near !== undefined) return decode(near);
       const accept = expect(key);
-      const hit = accept(await attempt(key, () => client.get(key)));
+      const hit = accept(await fetchOne(key));
       if (hit) return hit.value;
       const [text] = await join([key], async () => new Map([[key, await load(key)]]));
       return decode(text!);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import slotOf from 'cluster-key-slot';
 import type { Cluster, Redis } from 'ioredis';
 
 /** The application's own ioredis client. The kit never connects or closes it. */
@@ -53,4 +54,96 @@ export async function* inBatches<T>(items: Iterable<T> | AsyncIterable<T>, size:
     batch = [];
   }
   if (batch.length > 0) yield batch;
+}
+
+/** Small enough that the server is held only briefly, and works on one call while we build the next. */
+const MAX_TOGETHER = 16;
+
+export type Step = [key: string, ...args: Argument[]];
+
+/** Sends the steps of one tick in one call, in their order. `send` gives a reply or an error for each. */
+export function together<Reply>(client: Client, send: (steps: Step[]) => Promise<(Reply | Error)[]>) {
+  type Waiting = { step: Step; resolve(reply: Reply): void; reject(error: unknown): void };
+  let queued: Waiting[] = [];
+  let oneKeyPerCall = client.isCluster;
+
+  async function sendAll(all: Waiting[]) {
+    try {
+      const replies = await send(all.map(({ step }) => step));
+      replies.forEach((reply, i) =>
+        reply instanceof Error ? all[i]!.reject(reply) : all[i]!.resolve(reply),
+      );
+    } catch (error) {
+      // Nothing of such a call ran. An ACL refuses it for one key; a proxy in front of shards, for any two.
+      const cause = /CROSSSLOT|NOPERM/.exec(String(error))?.[0];
+      if (!cause || all.every(({ step }) => step[0] === all[0]!.step[0]))
+        return all.forEach(({ reject }) => reject(error));
+      oneKeyPerCall ||= cause === 'CROSSSLOT';
+      sendByKey(all);
+    }
+  }
+
+  function sendByKey(all: Waiting[]) {
+    for (const key of new Set(all.map(({ step }) => step[0])))
+      void sendAll(all.filter(({ step }) => step[0] === key));
+  }
+
+  function flush() {
+    const all = queued;
+    if (all.length === 0) return;
+    queued = [];
+    if (oneKeyPerCall) sendByKey(all);
+    else void sendAll(all);
+  }
+
+  const push = (...step: Step) =>
+    new Promise<Reply>((resolve, reject) => {
+      const count = queued.push({ step, resolve, reject });
+      if (count === MAX_TOGETHER) flush();
+      else if (count === 1) process.nextTick(flush);
+    });
+
+  return { push, flush };
+}
+
+/** Runs a Redis call about `key`. Undefined means that it failed, and the caller should go on without it. */
+export type Attempt = <R>(key: string | null, send: () => Promise<R>) => Promise<R | undefined>;
+
+const DISCONNECTED = new Set(['reconnecting', 'close', 'end']);
+const REST_MS = 1_000;
+const WARN_EVERY_MS = 60_000;
+
+/** A cache that fails in silence looks like a slow database, so by default it says so. */
+export function warnSometimes() {
+  let warnedAt = -Infinity;
+  return (error: unknown) => {
+    if (performance.now() - warnedAt < WARN_EVERY_MS) return;
+    warnedAt = performance.now();
+    process.emitWarning(`A read went past the cache: ${error}`, 'CachescopeWarning');
+  };
+}
+
+/** Turns a failure of Redis into "no answer", and does not make every read wait to find that out. */
+export function failOpen(client: Client, timeoutMs: number, onError: (error: unknown) => void): Attempt {
+  // By node, or one frozen shard would send the reads of all the others to the database.
+  const restUntil = new Map<string | undefined, number>();
+  const nodeOf = (key: string | null) =>
+    key === null ? undefined : client.slots?.[slotOf(prefixOf(client) + key)]?.[0];
+
+  return async (key, send) => {
+    if (restUntil.size > 0) {
+      for (const [node, until] of restUntil) if (until <= performance.now()) restUntil.delete(node);
+      if (restUntil.has(nodeOf(key))) return undefined;
+    }
+    try {
+      // ioredis would queue the command until it has reconnected.
+      if (DISCONNECTED.has(client.status)) throw new Error('Redis is not connected');
+      return await within(timeoutMs, send());
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ETIMEDOUT')
+        restUntil.set(nodeOf(key), performance.now() + REST_MS);
+      onError(error);
+      return undefined;
+    }
+  };
 }

@@ -56,6 +56,24 @@ test('a Redis that refuses writes still serves hits and deletes, and misses are 
   expect(await redis.dbsize()).toBe(0);
 });
 
+test('a key that is refused or of another type spoils nothing for the reads of the same tick', async () => {
+  const { redis, onError } = await setUp();
+  const values = cache<string>(redis, { ttlMs: 60_000, timeoutMs: 30_000, onError });
+  await Promise.all([values.set('ok:cached', 'cached'), redis.sadd('ok:set', 'precious')]);
+  const read = (keys: string[]) => Promise.all(keys.map((key) => values.getOrLoad(key, () => 'loaded')));
+  expect(await read(['ok:1', 'ok:set', 'ok:cached', 'ok:2'])).toEqual([
+    'loaded',
+    'loaded',
+    'cached',
+    'loaded',
+  ]);
+  expect(String(onError.mock.calls)).toContain('WRONGTYPE');
+  await redis.acl('SETUSER', 'default', 'resetkeys', '~ok:*', '~cachescope:*');
+  expect(await read(['ok:3', 'hidden', 'ok:cached'])).toEqual(['loaded', 'loaded', 'cached']);
+  expect(await redis.mget('ok:1', 'ok:2', 'ok:3')).toEqual(Array(3).fill('"loaded"'));
+  expect(await redis.smembers('ok:set')).toEqual(['precious']);
+});
+
 test('a set that fails leaves neither the old value nor, later, its own', async () => {
   const { server, redis } = await setUp({ 'maxmemory-policy': 'noeviction' });
   const values = cache(redis, { ttlMs: 60_000, timeoutMs: 30_000 });

@@ -1,5 +1,4 @@
-import { addQueue } from './add-queue';
-import { script, type Client } from './client';
+import { script, together, type Client } from './client';
 import { checkKey, checkWhole, json, type Codec } from './options';
 
 export interface FeedOptions<T> {
@@ -35,15 +34,15 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
 // KEYS: the feed of each add. ARGV: the last rank to drop, TTL, maximum age or 0, then each add's member.
-// Returns an error text for each add, empty if it worked. `write` sets `result` by a pcall.
+// Returns an error or 0 for each add. `write` sets `result` by a pcall.
 const addEach = (write: string) =>
-  script<string[]>(`${NOW}
+  script<unknown[]>(`${NOW}
 local lastRank, ttl, maxAge, errors, newest = ARGV[1], ARGV[2], ARGV[3], {}
 for i, key in ipairs(KEYS) do
   local member, result = ARGV[3 + i]
   ${write}
-  errors[i] = type(result) == 'table' and result.err or ''
-  if errors[i] == '' and key ~= KEYS[i + 1] then
+  errors[i] = type(result) == 'table' and result or 0
+  if errors[i] == 0 and key ~= KEYS[i + 1] then
     redis.call('ZREMRANGEBYRANK', key, '0', lastRank)
     if maxAge ~= '0' then redis.call('ZREMRANGEBYSCORE', key, '-inf', now - maxAge) end
     redis.call('PEXPIRE', key, ttl)
@@ -58,7 +57,7 @@ const ADD = {
     newest = tonumber(redis.pcall('ZRANGE', key, '-1', '-1', 'WITHSCORES')[2]) or 0
   end
   if maxAge ~= '0' and newest > 0 and newest < 1e11 then
-    result = {err = '${NOT_MILLISECONDS}'}
+    result = {err = 'ERR ${NOT_MILLISECONDS}'}
   else
     newest = math.max(now, newest + 1 / 1024)
     result = redis.pcall('ZADD', key, newest, member)
@@ -89,7 +88,10 @@ export function feed<T>(client: Client, options: FeedOptions<T>): Feed<T> {
   if (order === 'lfu' && maxAgeMs) throw new RangeError('maxAgeMs needs order "lru": counts have no age');
 
   const limits = [-Math.min(keep, 2 ** 31 - 2) - 1, ttlMs, maxAgeMs ?? 0];
-  const adds = addQueue(client, (keys, members) => ADD[order](client, keys, [...limits, ...members]));
+  const adds = together(client, (steps) => {
+    const keys = steps.map(([key]) => key);
+    return ADD[order](client, keys, [...limits, ...steps.map(([, member]) => member!)]);
+  });
 
   async function entries(key: string, count?: number) {
     checkKey(key);

@@ -1,40 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import slotOf from 'cluster-key-slot';
-import { prefixOf, script, type Client } from './client';
+import { prefixOf, script, together, type Attempt, type Client } from './client';
 
 // A lease is the right to load one key and store the result. It is a hash of its holders' tokens,
 // and is tested only with write commands: reads would count in the server's hit rate.
-// For each script here, KEYS: the entry, its lease.
 
-// ARGV: token, lease TTL, 1 to join a lease that is taken. Returns the entry if it has been stored
-// meanwhile, else 1 if the caller is to load it and 0 if it is to wait.
+// KEYS: an entry and its lease for each step. ARGV: three for each step. Returns each step's result or error.
+const eachLease = <Reply>(parameters: string, body: string) =>
+  script<Reply[]>(`
+local function step(entry, lease, ${parameters})${body}
+end
+local results = {}
+for i = 1, #KEYS / 2 do
+  local isDone, result = pcall(step, KEYS[2 * i - 1], KEYS[2 * i], unpack(ARGV, 3 * i - 2, 3 * i))
+  results[i] = (isDone or type(result) == 'table') and result or redis.error_reply(result)
+end
+return results`);
+
+// The entry if it has been stored meanwhile, else 1 if the caller is to load it and 0 if it is to wait.
 // SETRANGE with nothing to write is a STRLEN that counts no miss.
-const claim = script<[string] | number>(`
-if redis.call('SETRANGE', KEYS[1], 0, '') > 0 then return { redis.call('GET', KEYS[1]) } end
-if redis.call('HSETNX', KEYS[2], 'taken', 1) == 0 and ARGV[3] ~= '1' then return 0 end
-redis.call('HSET', KEYS[2], ARGV[1], 1)
-redis.call('PEXPIRE', KEYS[2], ARGV[2])
-return 1`);
+const claim = eachLease<[string] | number>(
+  'token, leaseMs, mayJoin',
+  `
+  if redis.call('SETRANGE', entry, '0', '') > 0 then return { redis.call('GET', entry) } end
+  if redis.call('HSETNX', lease, 'taken', '1') == 0 and mayJoin ~= '1' then return 0 end
+  redis.call('HSET', lease, token, '1')
+  return redis.call('PEXPIRE', lease, leaseMs)`,
+);
 
-// ARGV: token, lease TTL.
-const renew = script(`
-if redis.call('HDEL', KEYS[2], ARGV[1]) == 0 then return end
-redis.call('HSET', KEYS[2], ARGV[1], 1)
-redis.call('PEXPIRE', KEYS[2], ARGV[2])`);
+const renew = eachLease<number>(
+  'token, leaseMs',
+  `
+  if redis.call('HDEL', lease, token) == 0 then return 0 end
+  redis.call('HSET', lease, token, '1')
+  return redis.call('PEXPIRE', lease, leaseMs)`,
+);
 
-// ARGV: token, text, its TTL or 0 to store nothing. Returns 1 if the lease was still the caller's.
-const fill = script<number>(`
-if redis.call('HDEL', KEYS[2], ARGV[1]) == 0 then return 0 end
-redis.call('DEL', KEYS[2])
-if ARGV[3] ~= '0' then redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3]) end
-return 1`);
+// 1 if the lease was still the caller's. A TTL of 0 stores nothing.
+const fill = eachLease<number>(
+  'token, text, ttlMs',
+  `
+  if redis.call('HDEL', lease, token) == 0 then return 0 end
+  redis.call('DEL', lease)
+  if ttlMs ~= '0' then redis.call('SET', entry, text, 'PX', ttlMs) end
+  return 1`,
+);
 
-// ARGV: text, its TTL or 0 to delete. Ending the lease stops a slow loader from storing an older value.
+// KEYS: the entry, its lease. ARGV: text, its TTL or 0 to delete.
+// Ending the lease stops a slow loader from storing an older value.
 const overwrite = script(`
 if ARGV[2] == '0' then redis.call('UNLINK', KEYS[1]) else redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) end
 redis.call('DEL', KEYS[2])`);
 
 /** A name in the entry's cluster slot, so that one script can hold both. */
-export function leaseKeyOf(client: Client, key: string): string {
+function leaseKeyOf(client: Client, key: string): string {
   const prefix = prefixOf(client);
   const name = prefix + key;
   if (/^[^{]*\{[^}]+\}/.test(name)) return `${key}:loading`;
@@ -48,15 +68,82 @@ export function leaseKeyOf(client: Client, key: string): string {
 
 export function leases(client: Client, leaseMs: number) {
   const keysOf = (key: string) => [key, leaseKeyOf(client, key)];
+  const shared = <Reply>(run: ReturnType<typeof eachLease<Reply>>) =>
+    together(client, (steps) => {
+      const [keys, args]: [string[], (string | number)[]] = [[], []];
+      for (const [key, ...own] of steps) {
+        keys.push(...keysOf(key));
+        args.push(...own);
+      }
+      return run(client, keys, args);
+    }).push;
+  const [claimOne, renewOne, fillOne] = [shared(claim), shared(renew), shared(fill)];
   return {
-    async claim(key: string, token: string, join: boolean): Promise<{ text: string } | 'load' | 'wait'> {
-      const reply = await claim(client, keysOf(key), [token, leaseMs, Number(join)]);
-      if (Array.isArray(reply)) return { text: reply[0] };
-      return Number(reply) === 1 ? 'load' : 'wait';
-    },
-    renew: (key: string, token: string) => renew(client, keysOf(key), [token, leaseMs]),
-    fill: async (key: string, token: string, text: string, ttlMs: number) =>
-      Number(await fill(client, keysOf(key), [token, text, ttlMs])) === 1,
+    claim: (key: string, token: string, mayJoin: boolean) => claimOne(key, token, leaseMs, Number(mayJoin)),
+    renew: (key: string, token: string) => renewOne(key, token, leaseMs, 0),
+    fill: (key: string, token: string, text: string, ttlMs: number) => fillOne(key, token, text, ttlMs),
     overwrite: (key: string, text: string, ttlMs: number) => overwrite(client, keysOf(key), [text, ttlMs]),
   };
+}
+
+export interface Loaded {
+  text: string;
+  /** The key was set or deleted while it loaded, so this text may be out of date. */
+  overtaken: boolean;
+}
+
+interface Loading {
+  leases: ReturnType<typeof leases>;
+  leaseMs: number;
+  waitMs: number;
+  attempt: Attempt;
+  ttlOf(text: string): number;
+}
+
+/** Loads each key in one process at a time; the others wait for its result to appear in Redis. */
+export async function loadOnce(
+  { leases, leaseMs, waitMs, attempt, ttlOf }: Loading,
+  keys: string[],
+  load: (keys: string[]) => Promise<string[]>,
+): Promise<Map<string, Loaded>> {
+  const token = randomUUID();
+  const results = new Map<string, Loaded>();
+
+  async function loadAndStore(mine: string[]) {
+    const renew = () => mine.forEach((key) => attempt(key, () => leases.renew(key, token)).catch(() => {}));
+    const renewal = setInterval(renew, leaseMs / 3).unref();
+    let texts: string[];
+    try {
+      texts = await load(mine);
+    } catch (error) {
+      await Promise.allSettled(mine.map((key) => attempt(key, () => leases.fill(key, token, '', 0))));
+      throw error;
+    } finally {
+      clearInterval(renewal);
+    }
+    const store = async (key: string, text: string) => {
+      const stored = await attempt(key, () => leases.fill(key, token, text, ttlOf(text)));
+      results.set(key, { text, overtaken: Number(stored) === 0 });
+    };
+    await Promise.all(mine.map((key, i) => store(key, texts[i]!)));
+  }
+
+  const deadline = performance.now() + waitMs;
+  // No lease is held during a pause, so two batches that overlap cannot wait for each other.
+  for (let waiting = keys, pauseMs = 4; ; pauseMs = Math.min(2 * pauseMs, 50)) {
+    const overdue = performance.now() >= deadline;
+    const claims = await Promise.all(
+      waiting.map((key) => attempt(key, () => leases.claim(key, token, overdue))),
+    );
+    const mine: string[] = [];
+    for (const [i, key] of waiting.entries()) {
+      const claim = claims[i] ?? 1;
+      if (Array.isArray(claim)) results.set(key, { text: claim[0], overtaken: false });
+      else if (Number(claim) === 1) mine.push(key);
+    }
+    if (mine.length > 0) await loadAndStore(mine);
+    waiting = waiting.filter((key) => !results.has(key));
+    if (waiting.length === 0) return results;
+    await sleep(pauseMs * (0.5 + Math.random()));
+  }
 }

@@ -1,5 +1,4 @@
-import { prefixOf, script, type Client } from './client';
-import type { Attempt } from './fail-open';
+import { prefixOf, script, type Attempt, type Client } from './client';
 
 /** An LFU feed of key names. A score is about the key's reads in the last `READS_WINDOW_MS`. */
 export const READS_KEY = 'cachescope:reads';
