@@ -12,6 +12,25 @@ export interface Place {
   db: number;
   /** From the job whose work this is. */
   pace?: JobContext['pace'];
+  /** How many calls of one kind may be on their way at once. One unless given. */
+  lanes?: number;
+}
+
+const MAX_LANES = 5;
+
+/**
+ * Enough lanes that neither side waits for the other, given calls of about a millisecond. More would only queue
+ * at the server, in front of the application's commands.
+ */
+export async function lanesTo(redis: RedisTarget): Promise<number> {
+  const link = redis.primaries().find(({ latest }) => latest);
+  let roundTripMs = Infinity;
+  for (let tries = 0; tries < 3 && roundTripMs >= 1; tries++) {
+    const startedAt = performance.now();
+    if (!(await link?.call(null, ['TIME']).catch(() => null))) return 1;
+    roundTripMs = Math.min(roundTripMs, performance.now() - startedAt);
+  }
+  return Math.min(MAX_LANES, 2 + Math.floor(roundTripMs));
 }
 
 /**
@@ -45,19 +64,29 @@ export interface Visit {
   args: Argument[];
   /** How many items it reads or writes. */
   items: number;
+  /** It must not overtake the visits before it. */
+  waits?: boolean;
 }
 
+/** The arguments that all visits of a call share. */
+export type Shared = (link: NodeLink) => Argument[] | Promise<Argument[]>;
+
 /** The visits from the start of the list that fit in one call to one node. */
-export function takeCall(redis: RedisTarget, visitAt: (index: number) => Visit | undefined): Visit[] {
-  const visits: Visit[] = [];
+export function takeCall<V extends Visit>(
+  redis: RedisTarget,
+  visitAt: (index: number) => V | undefined,
+  maxWeight = CALL_WEIGHT,
+): V[] {
+  const visits: V[] = [];
   let link: NodeLink | undefined;
   let weight = 0;
   let bytes = 0;
   for (let visit; (visit = visitAt(visits.length));) {
     const owner = redis.primaryFor(visit.key);
     weight += visit.items + KEY_WEIGHT;
-    for (const arg of [visit.key, ...visit.args]) bytes += typeof arg === 'number' ? 0 : arg.length;
-    if (link && (owner !== link || weight > CALL_WEIGHT || bytes > CALL_BYTES)) break;
+    bytes += visit.key.length;
+    for (const arg of visit.args) bytes += typeof arg === 'number' ? 0 : arg.length;
+    if (link && (owner !== link || weight > maxWeight || bytes > CALL_BYTES)) break;
     link = owner;
     visits.push(visit);
   }
@@ -71,7 +100,7 @@ export function takeCall(redis: RedisTarget, visitAt: (index: number) => Visit |
 export async function callEach<Result>(
   { redis, db }: Place,
   script: Script,
-  sharedFor: (link: NodeLink) => Argument[] | Promise<Argument[]>,
+  sharedFor: Shared,
   visits: Visit[],
 ): Promise<(Result | null)[]> {
   const send = async (link: NodeLink, keys: Buffer[], some: Visit[], options?: { asking: boolean }) => {
@@ -89,27 +118,6 @@ export async function callEach<Result>(
     }
   }
   return redis.withKey(first.key, (link, options) => send(link, [first.key], [first], options));
-}
-
-/** Runs a script that can be repeated for all of `visits`, and hands over each result. */
-export async function visitAll<Result>(
-  place: Place,
-  script: Script,
-  shared: Argument[],
-  visits: Visit[],
-  take: (result: Result | null, index: number) => void,
-): Promise<void> {
-  for (let next = 0; next < visits.length;) {
-    const call = takeCall(place.redis, (i) => visits[next + i]);
-    const startedAt = performance.now();
-    for (const result of await callEach<Result>(place, script, () => shared, call)) take(result, next++);
-    await rest(place, call, startedAt);
-  }
-}
-
-/** After a call: rests as the job's share requires, and throws if the job is cancelled. */
-export async function rest({ redis, pace }: Place, call: Visit[], startedAt: number): Promise<void> {
-  await pace?.(redis.primaryFor(call[0]!.key), performance.now() - startedAt);
 }
 
 /** For `memory` in a script. */

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import type { Audit } from '@/lib/auth/audit';
 import type { Actor } from '@/lib/auth/types';
 import type { FamilyConfig, FeedConfig } from '@/lib/config/feed-schema';
-import { compilePattern } from '@/lib/keyspace/patterns/match';
 import type { Db, Schema } from '@/lib/store/migrate';
 import { AppError } from '@/lib/support/errors';
 import { formatDuration, formatNumber } from '@/lib/support/format';
+import { patternOf } from './family-index';
 import type { Family } from './types';
 
 export const familyTables: Schema = {
@@ -65,8 +65,8 @@ export class Families {
       .pluck()
       .all(target)
       .map((config): Family => JSON.parse(config));
-    const all = [...declared, ...stored];
-    const distinct = all.filter(({ id }, i) => all.findIndex((other) => other.id === id) === i);
+    const ids = new Set<string>();
+    const distinct = [...declared, ...stored].filter(({ id }) => !ids.has(id) && ids.add(id));
     if (distinct.length > 0) this.byTarget.set(target, distinct);
     else this.byTarget.delete(target);
   }
@@ -77,8 +77,9 @@ export class Families {
       this.db.prepare(`DELETE FROM ${table} WHERE target = ?`).run(target);
   }
 
-  all(): Family[] {
-    return [...this.byTarget.values()].flat();
+  /** Those that have or had a family. */
+  targets(): string[] {
+    return [...this.byTarget.keys()];
   }
 
   of(target: string): Family[] {
@@ -93,8 +94,8 @@ export class Families {
 
   /** The family with exactly this pattern, or the first that a key belongs to. */
   find(target: string, db: number, subject: string | Buffer): Family | undefined {
-    const fits = ({ pattern }: Family) =>
-      typeof subject === 'string' ? pattern === subject : compilePattern(pattern).matches(subject);
+    const fits = (family: Family) =>
+      typeof subject === 'string' ? family.pattern === subject : patternOf(family).matches(subject);
     return this.of(target).find((family) => family.db === db && fits(family));
   }
 

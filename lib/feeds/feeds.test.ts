@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { asViewer } from '@/lib/testing/api';
+import { started } from '@/lib/testing/cleanup';
 import { contents, fill, idOf, recentItems, type Entry } from '@/lib/testing/feeds';
 import { startShop, watchShop } from '@/lib/testing/feeds-runtime';
+import { startServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 import type { ItemPage } from './types';
 
@@ -34,6 +36,23 @@ describe('a family', () => {
       'feed:long',
     );
     expect((await api('DELETE', `${FAMILIES}/${id}`)).body.error.message).toMatch(/configuration file/);
+  });
+
+  it('shares one scan with many others, and none is left out', async () => {
+    const patterns = ['f:*:a', ...Array.from({ length: 60 }, (_, i) => `f:${i}:*`)];
+    const server = await started(startServer());
+    for (const key of ['f:1:a', 'f:1:b', 'f:10:a', 'f:1:a:x', 'g:1:a'])
+      await fill(server.client, key, recentItems(3));
+    const feeds = patterns.map((pattern) => ({ target: 'shop', pattern, cap: 2 }));
+    const { runtime } = await watchShop(server.url, { feeds, sampling: { every: '1h' } });
+    await until('every survey', () => runtime.feeds.status('shop').every(({ survey }) => survey));
+    const found = runtime.feeds.status('shop').filter(({ survey }) => survey!.feeds > 0);
+    expect(found.map(({ pattern, survey }) => [pattern, survey!.feeds])).toEqual([
+      ['f:*:a', 2],
+      ['f:1:*', 2],
+      ['f:10:*', 1],
+    ]);
+    expect(runtime.keyspace.jobs.list('survey', 'shop')).toHaveLength(1);
   });
 
   it('resets no LRU age unasked, and estimates from the feeds that are in use', async () => {

@@ -12,7 +12,7 @@ import type { Family, FamilyStatus, FeedsOverview, Suggestion } from './types';
 
 const SUGGEST_EVERY_MS = 10_000;
 
-export interface FeedsDeps extends Omit<TrimDeps, 'onEnd'> {
+export interface FeedsDeps extends Omit<TrimDeps, 'onEnd' | 'isWatched'> {
   collector: Collector;
   surveyEveryMs: number | null;
 }
@@ -23,10 +23,26 @@ export function createFeeds(deps: FeedsDeps) {
   const surveys = new Surveys(jobs, deps.surveyEveryMs);
   const trims = new Trims({
     ...deps,
+    isWatched: (target) => Boolean(collector.find(target)),
     onEnd: (target) => families.of(target).forEach((family) => surveys.outdate(family)),
   });
-  const standing = new StandingTrims(store.db, trims);
+  const standing = new StandingTrims(store.db, trims, (family) =>
+    families.of(family.target).includes(family),
+  );
   const suggested = new WeakMap<WatchedTarget, { at: number; suggestions: Suggestion[] }>();
+
+  /** Offers the targets in turn until `start` has no room, and goes on from there the next time, so that none starves. */
+  function takingTurns() {
+    let next = 0;
+    return (start: (target: WatchedTarget, own: Family[]) => boolean) => {
+      const names = families.targets();
+      for (let left = names.length, hasRoom = true; left > 0 && hasRoom; left--) {
+        const target = collector.find(names[next++ % names.length]!);
+        hasRoom = !target || start(target, families.of(target.name));
+      }
+    };
+  }
+  const [surveyTurns, standingTurns] = [takingTurns(), takingTurns()];
 
   function statusOf(family: Family): FamilyStatus {
     const { latest, measured, error } = surveys.of(family, Date.now());
@@ -99,20 +115,16 @@ export function createFeeds(deps: FeedsDeps) {
 
     /** Starts the surveys and standing trims that are due. */
     tick(): void {
-      for (const family of families.all()) {
-        const target = collector.find(family.target);
-        if (!target) continue;
-        surveys.startIfDue(target, family);
-        standing.startIfDue(target, family, () => families.of(family.target).includes(family));
-      }
+      if (surveys.hasRoom) surveyTurns((target, own) => surveys.startDue(target, own));
+      if (standing.hasRoom) standingTurns((target, own) => standing.startDue(target, own));
     },
 
     problems: () =>
-      families.all().flatMap((family) => {
-        const problem = standing.status(family)?.problem;
-        return problem
-          ? `The standing trim of ${family.pattern} on ${family.target} did not go through. ${problem}`
-          : [];
-      }),
+      standing
+        .problems()
+        .map(
+          ([{ pattern, target }, problem]) =>
+            `The standing trim of ${pattern} on ${target} did not go through. ${problem}`,
+        ),
   };
 }

@@ -1,9 +1,11 @@
-import { compilePattern } from '@/lib/keyspace/patterns/match';
+import { compilePattern, type KeyPattern } from '@/lib/keyspace/patterns/match';
 import { scanKeys } from '@/lib/keyspace/scan-keys';
+import { changeBetween, standingOf } from '@/lib/keyspace/standing';
 import type { KeyRecord } from '@/lib/keyspace/types';
 import type { RedisCommand } from '@/lib/redis/ledger';
 import type { NodeLink } from '@/lib/redis/node-link';
 import { AppError } from '@/lib/support/errors';
+import { plural } from '@/lib/support/format';
 import type { Place } from './each-key';
 
 /** What is known of a feed without touching it. */
@@ -11,20 +13,52 @@ export type Found = Pick<KeyRecord, 'key' | 'bytes' | 'ttlMs'> & Partial<Pick<Ke
 
 const GROUP = 500;
 
-/** The sorted sets that match a pattern on these nodes, some hundreds of one node at a time. */
-export async function* findFeeds(place: Place, pattern: string, links: NodeLink[]): AsyncGenerator<Found[]> {
-  const { glob, matches } = compilePattern(pattern);
+export interface Search {
+  pattern: KeyPattern;
+  withIdleTimes?: boolean;
+  /** Learns of keys that may match and that the node would not show: an ACL hides them, or their slot is moving. */
+  onRefused(keys: number): void;
+}
+
+/** The sorted sets that match a pattern on one node, some hundreds at a time. */
+export async function* findFeeds(place: Place, link: NodeLink, search: Search): AsyncGenerator<Found[]> {
+  const { glob, matches } = search.pattern;
   const { pace = async () => {} } = place;
-  for (const link of links) {
-    let group: Found[] = [];
-    for await (const { records } of scanKeys(link, place.db, { pace }, { match: glob, type: 'zset' })) {
-      group.push(...records.filter(({ key }) => matches(key)));
-      if (group.length < GROUP) continue;
-      yield group;
-      group = [];
-    }
-    if (group.length > 0) yield group;
+  const options = { usageEvery: search.withIdleTimes ? 1 : Infinity };
+  let group: Found[] = [];
+  for await (const page of scanKeys(link, place.db, { pace }, { match: glob, type: 'zset' }, options)) {
+    if (page.refused > 0) search.onRefused(page.refused);
+    group.push(...page.records.filter(({ key }) => matches(key)));
+    if (group.length < GROUP) continue;
+    yield group;
+    group = [];
   }
+  if (group.length > 0) yield group;
+}
+
+/** The same on every primary. It adds a sentence to `gaps` for each reason why feeds may have been missed. */
+export async function* findAllFeeds(place: Place, pattern: string, gaps: string[]): AsyncGenerator<Found[]> {
+  const { redis } = place;
+  const links = redis.primaries();
+  const standings = () => Promise.all(links.map((link) => standingOf(redis, link)));
+  const before = await standings();
+  let refused = 0;
+  const search = { pattern: compilePattern(pattern), onRefused: (keys: number) => (refused += keys) };
+  for (const link of links) yield* findFeeds(place, link, search);
+
+  const after = await standings();
+  const isMoving = [...before, ...after].some((standing) => standing.isMoving);
+  const cause = isMoving ? 'of a moving slot or an ACL' : 'of an ACL';
+  if (refused > 0) gaps.push(`This leaves out ${plural(refused, 'key')} that may match, because ${cause}.`);
+  const changes = links.flatMap(({ address }, i) => {
+    const change = changeBetween(before[i]!, after[i]!);
+    return change ? `${address} ${change}` : [];
+  });
+  const [trouble = isMoving ? 'A slot is moving' : redis.topology.problem?.replace(/\.$/, '')] = changes;
+  if (trouble)
+    gaps.push(
+      `${trouble}, so feeds may be missing or counted twice. Preview again once the servers have settled.`,
+    );
 }
 
 export const noSuchFeed = () =>

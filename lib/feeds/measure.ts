@@ -1,5 +1,6 @@
-import { defineEachKey, visitAll, type Place } from './each-key';
+import { defineEachKey, type Place } from './each-key';
 import type { Found } from './find';
+import { visitAll } from './visit-all';
 
 // Shared: whether to read only a key that was used within this second, and a time in milliseconds or ''.
 // Such a key's LRU age is 0 already, so reading it changes nothing even without CLIENT NO-TOUCH.
@@ -36,21 +37,24 @@ export async function measure(
   { beforeMs = null as number | null, onlyFresh = false } = {},
 ): Promise<(Measured | null)[]> {
   const measured: (Measured | null)[] = [];
-  await visitAll<[number, Buffer, Buffer, number]>(
-    place,
-    MEASURE,
-    [Number(onlyFresh), beforeMs ?? ''],
-    feeds.map(({ key }) => ({ key, args: [], items: 0 })),
-    (reply, i) =>
-      measured.push(
-        reply && {
-          ...feeds[i]!,
-          length: reply[0],
-          lowest: `${reply[1]}`,
-          highest: `${reply[2]}`,
-          older: reply[3],
-        },
-      ),
-  );
+  await visitAll<[number, Buffer, Buffer, number]>(place, {
+    script: MEASURE,
+    shared: () => [Number(onlyFresh), beforeMs ?? ''],
+    visits: feeds.map(({ key }) => ({ key, args: [], items: 0 })),
+    take(reply, i) {
+      if (!reply) return void measured.push(null);
+      const { key, bytes, ttlMs } = feeds[i]!;
+      const [length, lowest, highest, older] = reply;
+      measured.push({
+        key,
+        bytes,
+        ttlMs,
+        length,
+        lowest: lowest.toString(),
+        highest: highest.toString(),
+        older,
+      });
+    },
+  });
   return measured;
 }

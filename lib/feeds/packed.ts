@@ -18,10 +18,12 @@ function stringEnd(packed: Buffer, at: number): number {
   return start + packed.readUIntBE(at + 1, start - at - 1);
 }
 
+export const itemEnd = (packed: Buffer, at: number) => stringEnd(packed, stringEnd(packed, at));
+
 /** Item `i` lies from `bounds[i]` to `bounds[i + 1]`. */
 export function itemBounds(packed: Buffer): number[] {
   const bounds = [0];
-  for (let at = 0; at < packed.length;) bounds.push((at = stringEnd(packed, stringEnd(packed, at))));
+  for (let at = 0; at < packed.length;) bounds.push((at = itemEnd(packed, at)));
   return bounds;
 }
 
@@ -41,6 +43,15 @@ export function unpack(packed: Buffer): RawItem[] {
   return itemBounds(packed)
     .slice(0, -1)
     .map((at) => itemAt(packed, at));
+}
+
+/** The items in runs of at most `size`. */
+export function split(packed: Buffer, size: number): { items: Buffer; count: number }[] {
+  const bounds = itemBounds(packed);
+  return Array.from({ length: Math.ceil((bounds.length - 1) / size) }, (_, run) => {
+    const [from, to] = [run * size, Math.min(bounds.length - 1, (run + 1) * size)];
+    return { items: packed.subarray(bounds[from], bounds[to]), count: to - from };
+  });
 }
 
 /** The items for which `keep` holds. */

@@ -10,7 +10,6 @@ const MAX_AT_ONCE = 4;
 
 interface Entry {
   lastAt: number | null;
-  problem: string | null;
   isRunning: boolean;
 }
 
@@ -20,35 +19,58 @@ interface Entry {
  */
 export class StandingTrims {
   private readonly entries = new WeakMap<Family, Entry>();
+  private readonly troubled = new Map<Family, string>();
   private running = 0;
 
   constructor(
     private readonly db: Db,
     private readonly trims: Trims,
+    private readonly isCurrent: (family: Family) => boolean,
   ) {}
 
   status(family: Family): FamilyStatus['standing'] {
     if (family.trimEveryMs === null) return null;
-    const { lastAt, problem } = this.entry(family);
+    const { lastAt } = this.entry(family);
+    const problem = this.troubled.get(family) ?? null;
     return { lastAt, problem, nextAt: lastAt === null ? Date.now() : lastAt + family.trimEveryMs };
   }
 
-  startIfDue(target: WatchedTarget, family: Family, isCurrent: () => boolean): void {
-    const now = Date.now();
-    if ((this.status(family)?.nextAt ?? Infinity) > Date.now() || !isAnswering(target)) return;
-    const entry = this.entry(family);
-    if (entry.isRunning || this.running >= MAX_AT_ONCE) return;
-    Object.assign(entry, { lastAt: now, isRunning: true });
-    this.running++;
-    void this.trim(target, family, isCurrent)
-      .then(() => null, explain)
-      .then((problem) => {
-        Object.assign(entry, { problem, isRunning: false });
-        this.running--;
-      });
+  problems(): [Family, string][] {
+    for (const family of this.troubled.keys()) if (!this.isCurrent(family)) this.troubled.delete(family);
+    return [...this.troubled];
   }
 
-  private async trim(target: WatchedTarget, family: Family, isCurrent: () => boolean): Promise<void> {
+  get hasRoom(): boolean {
+    return this.running < MAX_AT_ONCE;
+  }
+
+  /** Starts the trims of one target that are due, the longest due first. False once there is no room for more. */
+  startDue(target: WatchedTarget, families: Family[]): boolean {
+    const now = Date.now();
+    const dueAt = (family: Family) =>
+      (this.entry(family).lastAt ?? -family.trimEveryMs!) + family.trimEveryMs!;
+    const due = families
+      .filter(
+        (family) => family.trimEveryMs !== null && dueAt(family) <= now && !this.entry(family).isRunning,
+      )
+      .sort((a, b) => dueAt(a) - dueAt(b));
+    for (const family of isAnswering(target) ? due.slice(0, MAX_AT_ONCE - this.running) : []) {
+      const entry = Object.assign(this.entry(family), { lastAt: now, isRunning: true });
+      this.running++;
+      void this.trim(target, family)
+        .then(
+          () => this.troubled.delete(family),
+          (error: unknown) => this.troubled.set(family, explain(error)),
+        )
+        .then(() => {
+          entry.isRunning = false;
+          this.running--;
+        });
+    }
+    return this.hasRoom;
+  }
+
+  private async trim(target: WatchedTarget, family: Family): Promise<void> {
     const { id, pattern, db, cap, maxAgeMs, scores } = family;
     target.redis.assertWritable();
     this.db
@@ -57,7 +79,7 @@ export class StandingTrims {
     const limits = { keepNewest: cap ?? undefined, olderThanMs: maxAgeMs ?? undefined };
     const request = { pattern, db, ...limits, jitterPercent: 0, confirm: false };
     const { trimId, willRemove } = await this.trims.preview(ACTOR, target, request, { isStanding: true });
-    if (willRemove === 0 || !isCurrent()) return;
+    if (willRemove === 0 || !this.isCurrent(family)) return;
     // To declare that the scores are counts is to say that the highest should stay.
     this.trims.run(ACTOR, target, trimId, {
       confirm: scores === 'count' && ['not_times'],
@@ -74,7 +96,7 @@ export class StandingTrims {
         .prepare<[string, string], number>('SELECT last_at FROM standing_trims WHERE target = ? AND id = ?')
         .pluck()
         .get(family.target, family.id);
-      this.entries.set(family, (entry = { lastAt: lastAt ?? null, problem: null, isRunning: false }));
+      this.entries.set(family, (entry = { lastAt: lastAt ?? null, isRunning: false }));
     }
     return entry;
   }

@@ -1,3 +1,4 @@
+import { eachOf, inTurns } from '@/lib/jobs/turns';
 import { compilePattern, OTHER_PATTERN } from '@/lib/keyspace/patterns/match';
 import type { Sample } from '@/lib/keyspace/types';
 import type { RedisTarget } from '@/lib/redis/target';
@@ -43,29 +44,26 @@ export async function suggestFamilies(
   redis: RedisTarget,
   { report, records }: Sample,
 ): Promise<Suggestion[]> {
-  const sets = records.filter(({ type }) => type === 'zset');
   const canRead = redis.primaries().every((link) => link.can('noTouch') && link.can('scripts'));
   const rows = report.patterns.filter(
     ({ pattern, types }) => pattern !== OTHER_PATTERN && !NAMELESS.test(pattern) && types[0]?.type === 'zset',
   );
-  const candidates = rows.slice(0, MAX_SUGGESTIONS).flatMap(({ pattern, keys, bytes }) => {
-    const { matches } = compilePattern(pattern);
-    const own = sets.filter(({ key }) => matches(key) && !key.includes('cachescope:'));
-    const db = own[0]?.db;
-    if (db === undefined) return [];
-    return {
-      pattern,
-      db,
-      feeds: Math.round(keys),
-      bytes,
-      read: own.filter((key) => key.db === db).slice(0, READ_FEEDS),
-    };
-  });
   const suggestions: Suggestion[] = [];
-  for (const { read, ...candidate } of candidates) {
-    const measured = canRead ? await measure({ redis, db: candidate.db }, read) : [];
+  for (const { pattern, keys, bytes } of rows.slice(0, MAX_SUGGESTIONS)) {
+    const { matches } = compilePattern(pattern);
+    const read: Sample['records'] = [];
+    await inTurns(
+      eachOf(records, (record) => {
+        const isWanted =
+          read.length < READ_FEEDS && record.type === 'zset' && record.db === (read[0] ?? record).db;
+        if (isWanted && matches(record.key) && !record.key.includes('cachescope:')) read.push(record);
+      }),
+    );
+    const db = read[0]?.db;
+    if (db === undefined) continue;
+    const measured = canRead ? await measure({ redis, db }, read) : [];
     suggestions.push({
-      ...candidate,
+      ...{ pattern, db, feeds: Math.round(keys), bytes },
       ...judge(
         measured.filter((feed) => feed !== null),
         Date.now(),

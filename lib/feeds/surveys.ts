@@ -1,9 +1,10 @@
 import type { Job } from '@/lib/jobs/job';
 import type { JobRunner } from '@/lib/jobs/runner';
+import { eachOf, inTurns } from '@/lib/jobs/turns';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { AppError, messageOf } from '@/lib/support/errors';
-import { surveyFamily } from './survey';
-import { LengthGuide } from './tally';
+import { surveyFamilies } from './survey';
+import { LengthGuide, Tally } from './tally';
 import type { Family } from './types';
 
 const BACKGROUND_SHARE = 0.1;
@@ -11,9 +12,11 @@ const ASKED_SHARE = 0.5;
 const MAX_IN_BACKGROUND = 4;
 /** A survey scans its whole database, so a slow one is also repeated seldom. */
 const REST_FACTOR = 3;
+/** From this many, one scan that looks at every key's type costs less than a narrow scan for each. */
+const SHARED_FROM = 4;
 const MEASURED_LIFE_MS = 600_000;
 
-type Result = Awaited<ReturnType<typeof surveyFamily>>;
+type Result = ReturnType<Tally['finish']>;
 
 interface Entry {
   guide: LengthGuide;
@@ -21,6 +24,8 @@ interface Entry {
   measured: Result | null;
   error: string | null;
   job: Job | null;
+  /** Its job surveys other families too. */
+  isShared: boolean;
   dueAt: number;
 }
 
@@ -49,39 +54,67 @@ export class Surveys {
     Object.assign(this.entry(family), { measured: null, dueAt: 0 });
   }
 
-  startIfDue(target: WatchedTarget, family: Family): void {
-    const entry = this.entry(family);
-    const isWanted = this.everyMs !== null || (entry.latest !== null && entry.dueAt === 0);
-    const isDue = isWanted && !entry.job && performance.now() >= entry.dueAt;
-    if (!isDue || this.inBackground >= MAX_IN_BACKGROUND || !isAnswering(target)) return;
-    const job = this.start(target, family, BACKGROUND_SHARE, false);
-    this.inBackground++;
-    void job.ended.then(() => this.inBackground--);
+  get hasRoom(): boolean {
+    return this.inBackground < MAX_IN_BACKGROUND;
+  }
+
+  /** Starts the surveys of one target that are due. False once there is no room for more. */
+  startDue(target: WatchedTarget, families: Family[]): boolean {
+    const now = performance.now();
+    const due = new Map<string, Family[]>();
+    for (const family of isAnswering(target) ? families : []) {
+      const { latest, dueAt, job } = this.entry(family);
+      if (job || now < dueAt || (this.everyMs === null && (latest === null || dueAt > 0))) continue;
+      const kind = `${family.db} ${family.maxAgeMs}`;
+      due
+        .set(kind, due.get(kind) ?? [])
+        .get(kind)!
+        .push(family);
+    }
+    const dueAt = ([family]: Family[]) => this.entry(family!).dueAt;
+    const scans = [...due.values()]
+      .flatMap((alike) => (alike.length < SHARED_FROM ? alike.map((family) => [family]) : [alike]))
+      .sort((a, b) => dueAt(a) - dueAt(b));
+    for (const scan of scans.slice(0, MAX_IN_BACKGROUND - this.inBackground)) {
+      const job = this.start(target, scan, BACKGROUND_SHARE, false);
+      this.inBackground++;
+      void job.ended.then(() => this.inBackground--);
+    }
+    return this.hasRoom;
   }
 
   /** Takes the place of a survey that is running. */
   async now(target: WatchedTarget, family: Family, mayTouch: boolean): Promise<void> {
     if (!isAnswering(target)) throw new AppError('unavailable', 'The target is not answering right now.');
-    void this.entry(family).job?.cancel();
-    const job = this.start(target, family, ASKED_SHARE, mayTouch);
+    const { job: running, isShared } = this.entry(family);
+    if (!isShared) void running?.cancel();
+    const job = this.start(target, [family], ASKED_SHARE, mayTouch);
     await job.ended;
     if (job.state === 'failed') await job.wait();
   }
 
-  private start({ redis, name }: WatchedTarget, family: Family, share: number, mayTouch: boolean): Job {
-    const entry = this.entry(family);
+  private start({ redis, name }: WatchedTarget, families: Family[], share: number, mayTouch: boolean): Job {
     const startedAt = performance.now();
-    const job = this.jobs.start({ kind: 'survey', target: name, share }, async ({ pace }) => {
-      const result = await surveyFamily({ redis, db: family.db, pace }, family, entry.guide, mayTouch);
-      Object.assign(entry, { latest: result, error: null }, mayTouch && { measured: result });
+    const job: Job = this.jobs.start({ kind: 'survey', target: name, share }, async ({ pace }) => {
+      const at = Date.now();
+      const tallies = families.map((family) => new Tally(family, this.entry(family).guide));
+      const isComplete = await surveyFamilies({ redis, db: families[0]!.db, pace }, tallies, at, mayTouch);
+      const finish = (tally: Tally) => {
+        const [entry, result] = [this.entry(tally.family), tally.finish(at, isComplete)];
+        if (entry.job === job || !entry.latest)
+          Object.assign(entry, { latest: result, error: null }, mayTouch && { measured: result });
+      };
+      await inTurns(eachOf(tallies, finish));
     });
-    Object.assign(entry, { job, dueAt: Infinity });
+    const entries = families.map((family) => this.entry(family));
+    for (const entry of entries) Object.assign(entry, { job, isShared: entries.length > 1, dueAt: Infinity });
     void job.ended.then(async () => {
-      if (entry.job !== job) return;
       const now = performance.now();
-      entry.job = null;
-      if (entry.dueAt > 0) entry.dueAt = now + Math.max(this.everyMs ?? 0, REST_FACTOR * (now - startedAt));
-      if (job.state === 'failed') entry.error = await job.wait().then(() => null, messageOf);
+      const dueAt = now + Math.max(this.everyMs ?? 0, REST_FACTOR * (now - startedAt));
+      const own = entries.filter((entry) => entry.job === job);
+      for (const entry of own) Object.assign(entry, { job: null }, entry.dueAt > 0 && { dueAt });
+      const error = job.state === 'failed' && (await job.wait().then(() => null, messageOf));
+      if (error) for (const entry of own) entry.error = error;
     });
     return job;
   }
@@ -89,7 +122,15 @@ export class Surveys {
   private entry(family: Family): Entry {
     let entry = this.entries.get(family);
     if (!entry) {
-      entry = { guide: new LengthGuide(), latest: null, measured: null, error: null, job: null, dueAt: 0 };
+      entry = {
+        guide: new LengthGuide(),
+        latest: null,
+        measured: null,
+        error: null,
+        job: null,
+        isShared: false,
+        dueAt: 0,
+      };
       this.entries.set(family, entry);
     }
     return entry;

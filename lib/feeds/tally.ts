@@ -41,14 +41,15 @@ export class Tally {
   private readonly sums = { feeds: 0, bytes: 0, biggestBytes: 0, withoutTtl: 0 };
   private readonly lengths = { overCap: 0, longest: 0, excessItems: 0, excessBytes: 0 };
   private readonly byLength = CAP_BANDS.map(() => 0);
-  private readonly unread: (number | null)[] = [];
+  /** How many feeds of each size were not read. */
+  private readonly unread = new Map<number | null, number>();
   private largest: (Found | Measured)[] = [];
   private scores: ScoreMeaning | null = null;
   private tooOld = 0;
   private isSized = true;
 
   constructor(
-    private readonly family: Family,
+    readonly family: Family,
     private readonly guide: LengthGuide,
   ) {}
 
@@ -60,7 +61,7 @@ export class Tally {
     sums.withoutTtl += Number(feed.ttlMs === null);
     this.isSized &&= feed.bytes !== null;
     if (this.largest.push(feed) === 10 * LISTED_FEEDS) this.rank();
-    if (!('length' in feed)) return void this.unread.push(feed.bytes);
+    if (!('length' in feed)) return void this.unread.set(feed.bytes, (this.unread.get(feed.bytes) ?? 0) + 1);
 
     const meaning = this.meaning(feed);
     const older = isTime(meaning) ? feed.older : 0;
@@ -74,16 +75,16 @@ export class Tally {
   finish(at: number, complete: boolean): { survey: Survey; largest: FeedRow[] } {
     const { family, sums, lengths, isSized, scores, unread } = this;
     let isKnown = true;
-    for (const bytes of unread) {
+    for (const [bytes, feeds] of unread) {
       const length = this.guide.lengthOf(bytes);
       if (length === null) isKnown = false;
-      else this.addLength(length, bytes, CLEARLY, 0);
+      else this.addLength(length, bytes, CLEARLY, 0, feeds);
     }
     const hasCap = isKnown && family.cap !== null;
-    const hasAges = family.maxAgeMs !== null && unread.length === 0 && (sums.feeds === 0 || isTime(scores));
+    const hasAges = family.maxAgeMs !== null && unread.size === 0 && (sums.feeds === 0 || isTime(scores));
     const survey: Survey = {
       ...{ at, complete, scores, ...sums },
-      lengths: unread.length > 0 ? 'estimated' : 'exact',
+      lengths: unread.size > 0 ? 'estimated' : 'exact',
       bytes: isSized ? sums.bytes : null,
       biggestBytes: isSized ? sums.biggestBytes : null,
       overCap: hasCap ? lengths.overCap : null,
@@ -96,16 +97,17 @@ export class Tally {
     return { survey, largest: this.rank().map((feed) => this.rowOf(feed)) };
   }
 
-  private addLength(length: number, bytes: number | null, margin: number, older: number): void {
+  private addLength(length: number, bytes: number | null, margin: number, older: number, feeds = 1): void {
     const { lengths } = this;
     const cap = this.family.cap ?? Infinity;
     const isOver = length > cap * margin;
     const excess = Math.max(older, isOver ? length - cap : 0);
-    lengths.overCap += Number(isOver);
+    lengths.overCap += isOver ? feeds : 0;
     lengths.longest = Math.max(lengths.longest, length);
-    lengths.excessItems += excess;
-    lengths.excessBytes += ((bytes ?? 0) * excess) / length;
-    this.byLength[CAP_BANDS.findIndex((band) => (isOver ? length : Math.min(length, cap)) <= band * cap)]!++;
+    lengths.excessItems += excess * feeds;
+    lengths.excessBytes += ((bytes ?? 0) * excess * feeds) / length;
+    this.byLength[CAP_BANDS.findIndex((band) => (isOver ? length : Math.min(length, cap)) <= band * cap)]! +=
+      feeds;
   }
 
   private meaning({ lowest, highest }: Measured): ScoreMeaning {

@@ -23,7 +23,7 @@ export interface Family {
 /** A family at one moment. It names no key, so viewers may see it. */
 export interface Survey {
   at: number;
-  /** False when a node was down, so that some feeds are missing. */
+  /** False when some feeds are missing: a node was down, an ACL hides them, or their slot was moving. */
   complete: boolean;
   /** `estimated`: some lengths come from memory, because reading them would have reset LRU ages. */
   lengths: 'exact' | 'estimated';
@@ -156,6 +156,8 @@ export interface Preview {
   backupBytes: number;
   scores: ScoreMeaning | null;
   warnings: Warning[];
+  /** Sentences that say why feeds of the pattern may be missing here. */
+  gaps: string[];
   /** The feeds that lose most, and the cut in the first of them. */
   largest: (KeyName & { length: number; willRemove: number })[];
   cut: Cut | null;

@@ -21,18 +21,27 @@ export async function startShop(
   return { server, client: server.client, ...(await watchShop(server.url, config)) };
 }
 
-/** Does something just before Cachescope's nth writing script from now, so that it falls in the middle of a trim. */
-export function beforeWrite(nth: number, action: () => unknown): void {
+/**
+ * Does something just before Cachescope's nth writing script from now, so that it falls in the middle of a trim.
+ * The earlier writes have been answered by then, and the later ones wait, unless they `mayOvertake`.
+ */
+export function beforeWrite(nth: number, action: () => unknown, { mayOvertake = false } = {}): void {
   const { script } = NodeLink.prototype;
-  let writes = 0;
+  const earlier: Promise<unknown>[] = [];
+  let acting: Promise<unknown> | undefined;
   const spy = vi.spyOn(NodeLink.prototype, 'script').mockImplementation(async function (
     this: NodeLink,
     ...args
   ) {
-    if (args[1].writes && ++writes === nth) {
-      spy.mockRestore();
-      await action();
+    if (!args[1].writes || (acting && mayOvertake)) return script.apply(this, args);
+    if (earlier.length + 1 < nth) {
+      const reply = script.apply(this, args);
+      earlier.push(reply);
+      return reply;
     }
+    await (acting ??= Promise.allSettled(earlier)
+      .then(action)
+      .finally(() => spy.mockRestore()));
     return script.apply(this, args);
   });
   onTestFinished(() => spy.mockRestore());

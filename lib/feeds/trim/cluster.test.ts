@@ -52,11 +52,17 @@ it('follows a slot that moves in the middle of a trim, and moves back in the mid
   expect(await duringMove(home, away, () => trims.undo(trimId))).toMatchObject({ restored: 5400 });
   expect(await snapshot(cluster, keys)).toEqual(before);
   expect(await cluster.client.ttl(keys[0]!)).toBeGreaterThan(900);
+
+  await moveSlot(calculateSlot('moving'), away, home, async () => {
+    const { matched, gaps } = await trims.preview({ pattern: 'feed:*', keepNewest: 40 });
+    expect(gaps.at(-1)).toMatch(/may be missing or counted twice/);
+    if (matched < 90) expect(gaps[0]).toMatch(`leaves out ${90 - matched} keys`);
+  });
 });
 
 it('loses nothing to a planned failover during a trim, and the death of a primary during its undo', async () => {
   const cluster = await started(startCluster({ withReplicas: true }));
-  const { trims, runtime } = await watchShop(cluster.url);
+  const { trims } = await watchShop(cluster.url);
   const keys = Array.from({ length: 300 }, (_, i) => `feed:${i}`).filter(
     (key) => cluster.ownerOf(key) === cluster.primaries[1],
   );
@@ -75,17 +81,18 @@ it('loses nothing to a planned failover during a trim, and the death of a primar
   });
   expect(await trims.run(trimId)).toMatchObject({ state: 'done', error: null, removed: 50 * keys.length });
 
-  await until('the replica to follow the trim', async () => (await second.client.wait(1, 1000)) === 1);
   beforeWrite(4, () => second.stop());
-  expect(await trims.undo(trimId)).toMatchObject({ state: 'interrupted', phase: 'undo' });
-  await first.client.cluster('FAILOVER', 'TAKEOVER');
-  await until(
-    'the new primary',
-    () => runtime.collector.get('shop').redis.primaryFor(keys[0]!).address === first.address,
-  );
+  await trims.start(trimId, 'undo');
   expect(
-    await until('the undo', () => trims.undo(trimId).then((trim) => trim.state === 'undone' && trim)),
+    await until('the undo to wait', () => trims.get(trimId).then((trim) => trim.error && trim)),
   ).toMatchObject({
+    state: 'undoing',
+    error: expect.stringContaining('goes on by itself'),
+  });
+  await first.client.cluster('FAILOVER', 'TAKEOVER');
+  expect(await trims.settled(trimId)).toMatchObject({
+    state: 'undone',
+    error: null,
     restored: 50 * keys.length,
   });
   expect(await Promise.all(keys.map((key) => contents(first.client, key)))).toEqual(before);

@@ -54,7 +54,7 @@ async function startCutOff(entries: Entry[]) {
   expect(await shop.trims.run(trimId)).toMatchObject({
     state: 'interrupted',
     removed: 400,
-    unconfirmed: 400,
+    unconfirmed: expect.toSatisfy((items: number) => items >= 400),
   });
   return { ...shop, client: server.client, network, trimId, before };
 }

@@ -3,12 +3,12 @@ import { KEY_WEIGHT } from '@/lib/feeds/limits';
 import { fingerprint, select, type RawItem } from '@/lib/feeds/packed';
 import { scoreValue } from '@/lib/feeds/scores';
 import { serverNow } from '@/lib/feeds/server-clock';
-import { readPastCut } from './read-past-cut';
+import { CutReader } from './cut-reader';
 import type { Part, Position, Rule, Stretch } from './records';
 
 /** A batch is one flush to the disk, and many calls to the server. */
 const BATCH_WEIGHT = 10_000;
-const BATCH_BYTES = 2 * 1024 * 1024;
+const BATCH_BYTES = 1024 * 1024;
 /** Once an item is not where it was, the rest of its stretch is not searched one item at a time. */
 const SEARCH_ITEMS = 128;
 
@@ -36,38 +36,38 @@ async function* gatherItems(
   let parts: Part[] = [];
   let [weight, bytes] = [0, 0];
 
+  const reader = new CutReader(place, rule, (index) => {
+    const stretch = page[index];
+    if (!stretch) return undefined;
+    const { key, mayEmpty, prints } = stretch;
+    if (index > next || !after) return { key, mayEmpty, after: stretch.after, wanted: prints.length };
+    return { key, mayEmpty, after, wanted: missing ? Math.max(missing.size, SEARCH_ITEMS) : prints.length };
+  });
+
   while (next < page.length) {
-    const reads = await readPastCut(place, rule, (i) => {
-      const stretch = page[next + i];
-      if (!stretch) return undefined;
-      const wanted = i === 0 && missing ? Math.max(missing.size, SEARCH_ITEMS) : stretch.prints.length;
-      return { ...stretch, after: (i === 0 && after) || stretch.after, wanted };
-    });
-    for (const { items: read, isEnd, expiresAt } of reads) {
-      const stretch = page[next]!;
-      const prints: Set<number> = missing ?? new Set(stretch.prints);
-      const { items, count, last } = select(read, (start, end) =>
-        prints.delete(fingerprint(read, start, end)),
-      );
-      if (count > 0) parts.push({ key: stretch.key, mayEmpty: stretch.mayEmpty, items, count, expiresAt });
-      weight += count + KEY_WEIGHT;
-      bytes += items.length;
-      if (last && !isEnd && prints.size > 0 && !isPast(stretch, last)) {
-        [missing, after] = [prints, last];
-        break;
-      }
-      [missing, after] = [null, null];
-      next++;
-    }
+    const { items: read, isEnd, expiresAt } = await reader.read(next);
+    const stretch = page[next]!;
+    const prints: Set<number> = missing ?? new Set(stretch.prints);
+    const { items, count, last } = select(read, (start, end) => prints.delete(fingerprint(read, start, end)));
+    if (count > 0) parts.push({ key: stretch.key, mayEmpty: stretch.mayEmpty, items, count, expiresAt });
+    weight += count + KEY_WEIGHT;
+    bytes += items.length + stretch.key.length;
+    if (last && !isEnd && prints.size > 0 && !isPast(stretch, last)) [missing, after] = [prints, last];
+    else [missing, after, next] = [null, null, next + 1];
     if (weight < BATCH_WEIGHT && bytes < BATCH_BYTES && next < page.length) continue;
     yield { parts, position: { page: from.page, stretch: next, after } };
     [parts, weight, bytes] = [[], 0, 0];
   }
 }
 
-async function gatherTtls({ redis }: Place, ttl: NonNullable<Rule['ttl']>, page: Stretch[]): Promise<Part[]> {
+/** A part for each feed, with a jittered expiry that counts from now. */
+export async function gatherTtls(
+  { redis }: Place,
+  ttl: NonNullable<Rule['ttl']>,
+  feeds: { key: Buffer }[],
+): Promise<Part[]> {
   const parts: Part[] = [];
-  for (const { key } of page) {
+  for (const { key } of feeds) {
     const ms = Math.round(ttl.ms * (1 + (Math.random() * ttl.jitterPercent) / 100));
     const expiresAt = (await serverNow(redis.primaryFor(key))) + ms;
     parts.push({ key, mayEmpty: false, items: Buffer.alloc(0), count: 1, expiresAt });

@@ -8,6 +8,7 @@ import type { Share, Stretch } from './records';
 /** A page of the plan, and so a stretch, stays small enough to be saved and loaded between two polls. */
 export const PAGE_ITEMS = 20_000;
 const STRETCH_WEIGHT = 20;
+const KEY_BYTES_PER_ITEM = 32;
 /** What a part takes in the backup beside its key and its items. */
 export const PART_BYTES = 100;
 const LISTED_FEEDS = 8;
@@ -22,7 +23,7 @@ export interface FeedChange {
 export class PlanWriter {
   readonly preview: Preview = {
     ...{ matched: 0, feeds: 0, willRemove: 0, willExpire: 0, willEmpty: 0, tooLarge: 0, hasMore: false },
-    ...{ willFreeBytes: 0, backupBytes: 0, scores: null, warnings: [], largest: [], cut: null },
+    ...{ willFreeBytes: 0, backupBytes: 0, scores: null, warnings: [], gaps: [], largest: [], cut: null },
   };
   readonly shares = new Map<NodeLink, Share>();
   private page: Stretch[] = [];
@@ -36,7 +37,7 @@ export class PlanWriter {
 
   add(stretch: Stretch): void {
     this.page.push(stretch);
-    this.weight += STRETCH_WEIGHT + stretch.prints.length;
+    this.weight += STRETCH_WEIGHT + stretch.prints.length + stretch.key.length / KEY_BYTES_PER_ITEM;
     if (this.weight >= PAGE_ITEMS) this.flush();
   }
 

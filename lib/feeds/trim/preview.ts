@@ -1,5 +1,5 @@
 import type { Place } from '@/lib/feeds/each-key';
-import { findFeed, findFeeds, type Found } from '@/lib/feeds/find';
+import { findFeed, findAllFeeds, type Found } from '@/lib/feeds/find';
 import { MAX_TRIM_ITEMS } from '@/lib/feeds/limits';
 import { measure, type Measured } from '@/lib/feeds/measure';
 import { readBesideCut, readHistogram } from '@/lib/feeds/read-feed';
@@ -94,9 +94,7 @@ export async function planTrim(
   }
 
   const key = keyFromId(request.id ?? '');
-  const groups = pattern
-    ? findFeeds(place, pattern, place.redis.primaries())
-    : [[await findFeed(place, key)]];
+  const groups = pattern ? findAllFeeds(place, pattern, preview.gaps) : [[await findFeed(place, key)]];
   for await (const found of groups) {
     preview.matched += found.length;
     if (rule.ttl) found.forEach(planTtl);

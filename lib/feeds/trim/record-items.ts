@@ -6,8 +6,8 @@ import { fingerprint, itemAt, itemBounds, memberBytes, type RawItem } from '@/li
 import { callOne } from '@/lib/feeds/read-feed';
 import { scoreValue } from '@/lib/feeds/scores';
 import { AppError } from '@/lib/support/errors';
+import { CutReader, type Read, type Reading } from './cut-reader';
 import { PAGE_ITEMS, PART_BYTES, type PlanWriter } from './plan-writer';
-import { readPastCut, type Read, type Reading } from './read-past-cut';
 import type { Rule } from './records';
 
 /** Notes the items of one feed as they are read. */
@@ -87,19 +87,8 @@ export async function recordItems(
   writer: PlanWriter,
 ): Promise<void> {
   const recorders = feeds.map(({ feed, wanted }) => new FeedRecorder(feed, wanted, writer));
-  // The server reads for one half while we work on the other. The stretches of a long feed must stay together.
-  const areShort = feeds.every(({ wanted }) => wanted < PAGE_ITEMS);
-  const middle = areShort ? recorders.length >> 1 : 0;
-  await Promise.all(
-    [recorders.slice(0, middle), recorders.slice(middle)].map(async (half) => {
-      for (let next = 0; next < half.length;) {
-        for (const read of await readPastCut(place, rule, (i) => half[next + i])) {
-          if (!half[next]!.take(read)) break;
-          next++;
-        }
-      }
-    }),
-  );
+  const reader = new CutReader(place, rule, (index) => recorders[index]);
+  for (let next = 0; next < recorders.length;) if (recorders[next]!.take(await reader.read(next))) next++;
 }
 
 const ONE_ITEM = defineEachKey(`

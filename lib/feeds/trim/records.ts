@@ -1,4 +1,4 @@
-import type { RawItem } from '@/lib/feeds/packed';
+import { select, type RawItem } from '@/lib/feeds/packed';
 import type { Preview, Trim, TrimState, UndoTally } from '@/lib/feeds/types';
 
 /** What a trim does to each feed of its plan. With nothing set, it removes the one item that was chosen. */
@@ -47,6 +47,14 @@ export interface Outcome {
   emptied?: { expiresAt: number | null };
 }
 
+/** A part without the items that were left alone. */
+export function removedOf(part: Part, { stay }: Outcome): Part {
+  if (stay.length === 0) return part;
+  const stayed = new Set(stay);
+  const { items, count } = select(part.items, (_start, _end, i) => !stayed.has(i));
+  return { ...part, items, count };
+}
+
 /** Parts that reached the disk together. */
 export interface Batch {
   seq: number;
@@ -93,4 +101,6 @@ export interface TrimRecord extends Pick<
   plan: Plan;
   progress: Progress;
   position: Position;
+  /** The addresses of the primaries at its first run. Trims of version 0.1.0 lack them. */
+  primaries?: string[];
 }

@@ -1,17 +1,16 @@
-import { callEach, memoryFlag, rest, takeCall, type Place, type Visit } from '@/lib/feeds/each-key';
+import { memoryFlag, type Place, type Visit } from '@/lib/feeds/each-key';
 import { serverNow } from '@/lib/feeds/server-clock';
-import { isReplyError } from '@/lib/redis/failures';
+import { visitAll } from '@/lib/feeds/visit-all';
+import { nextTurn } from '@/lib/jobs/turns';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { Store } from '@/lib/store/open';
-import { gather } from './gather';
-import { cutArguments, spareArgument } from './read-past-cut';
-import type { Batch, Outcome, Part, TrimRecord } from './records';
-import { EXPIRE, REMOVE, type RemoveReply } from './scripts';
+import { gather, gatherTtls } from './gather';
+import { removedOf, type Batch, type Outcome, type Part, type Rule, type TrimRecord } from './records';
+import { cutArguments, EXPIRE, REMOVE, spareArgument, type RemoveReply } from './scripts';
 import type { TrimStore } from './trim-store';
 
 /** The server refuses a write of a trim that reaches it later than this. */
 export const WRITE_LIFE_MS = 2000;
-const MAX_LATE_CALLS = 2;
 
 export interface Work {
   place: Place;
@@ -31,51 +30,47 @@ function outcomeOf(part: Part, reply: RemoveReply | null, isRetry: boolean): Out
   return isRetry && part.mayEmpty ? { stay, emptied: { expiresAt: part.expiresAt } } : { stay };
 }
 
+/** The script that changes feeds as `rule` says, with its shared arguments. */
+function stepOf(rule: Rule, onlyLooks = false) {
+  const shared = async (link: NodeLink) => [
+    ...(rule.ttl ? [Number(onlyLooks)] : [...cutArguments(rule), memoryFlag(link)]),
+    await deadline(link),
+  ];
+  return { script: rule.ttl ? EXPIRE : REMOVE, shared };
+}
+
+function visitOf(rule: Rule, part: Part, isRetry: boolean, previous?: Part): Visit {
+  const { key, mayEmpty, items, count, expiresAt } = part;
+  if (rule.ttl) return { key, args: [expiresAt!], items: 0 };
+  // The undo counts on the part that emptied a feed being its last.
+  const waits = mayEmpty && previous?.key.equals(key);
+  return { key, args: [spareArgument(mayEmpty), items, Number(isRetry)], items: count, waits };
+}
+
 /** Sends the parts of a batch that have no outcome yet. Those before `retries` may have been sent before. */
 async function apply({ place, trim, trims, store }: Work, batch: Batch, retries: number): Promise<void> {
   const { parts, outcomes } = batch;
   const { rule } = trim.plan;
-  const visitOf = (index: number): Visit | undefined => {
-    const part = parts[index];
-    if (!part) return undefined;
-    const { key, mayEmpty, items, count, expiresAt } = part;
-    if (rule.ttl) return { key, args: [expiresAt!], items: 0 };
-    return { key, args: [spareArgument(mayEmpty), items, Number(index < retries)], items: count };
-  };
-  const settle = (outcome: Outcome) => {
-    trim.progress.changed += parts[outcomes.length]!.count - outcome.stay.length;
-    outcomes.push(outcome);
-  };
-  const remove = async (call: Visit[]) => {
-    const shared = async (link: NodeLink) => [...cutArguments(rule), memoryFlag(link), await deadline(link)];
-    for (const reply of await callEach<RemoveReply>(place, REMOVE, shared, call)) {
-      trim.progress.freedBytes += reply?.[3] ?? 0;
-      settle(outcomeOf(parts[outcomes.length]!, reply, outcomes.length < retries));
-    }
-  };
-  const expire = async (call: Visit[]) => {
-    for (const isSet of await callEach<number>(place, EXPIRE, async (link) => [await deadline(link)], call))
-      settle({ stay: isSet ? [] : [0] });
-  };
-
-  let [inFlight, lateCalls] = [0, 0];
+  const first = outcomes.length;
   try {
-    while (outcomes.length < parts.length) {
-      const call = takeCall(place.redis, (i) => visitOf(outcomes.length + i));
-      const startedAt = performance.now();
-      try {
-        await (rule.ttl ? expire(call) : remove(call));
-        lateCalls = 0;
-      } catch (error) {
-        // A refusal is an answer: nothing was changed. A server that paused finds a write late.
-        if (!isReplyError(error)) inFlight = call.length;
-        if (!isReplyError(error) || !error.message.startsWith('LATE') || ++lateCalls > MAX_LATE_CALLS)
-          throw error;
-      }
-      await rest(place, call, startedAt);
-    }
+    await visitAll<RemoveReply | number>(place, {
+      ...stepOf(rule),
+      visits: parts
+        .slice(first)
+        .map((part, i) => visitOf(rule, part, first + i < retries, parts[first + i - 1])),
+      take(reply, i) {
+        const part = parts[first + i]!;
+        const outcome =
+          typeof reply === 'number'
+            ? { stay: reply ? [] : [0] }
+            : outcomeOf(part, reply, first + i < retries);
+        if (Array.isArray(reply)) trim.progress.freedBytes += reply[3];
+        trim.progress.changed += part.count - outcome.stay.length;
+        outcomes.push(outcome);
+      },
+      onEnd: (reached) => (batch.sent = Math.max(retries, first + reached)),
+    });
   } finally {
-    batch.sent = Math.max(retries, outcomes.length + inFlight);
     trim.progress.unconfirmed = countOf(parts.slice(outcomes.length, batch.sent));
     // If this is lost, the whole batch counts as in doubt, which is safe. So it needs no flush of its own.
     store.db.transaction(() => {
@@ -85,22 +80,59 @@ async function apply({ place, trim, trims, store }: Work, batch: Batch, retries:
   }
 }
 
+/** Finishes a batch of removals that an earlier run left open. */
+async function resumeRemovals(work: Work, batch: Batch): Promise<void> {
+  const { trim, trims, store } = work;
+  trim.progress.unconfirmed = countOf(batch.parts.slice(batch.outcomes.length));
+  store.durably(() => {
+    trims.saveOutcomes(trim.id, { ...batch, sent: batch.parts.length });
+    trims.update(trim);
+  });
+  await apply(work, batch, batch.sent);
+}
+
+/** The times of an open batch are as old as the pause. So it is closed, and the feeds that it missed get a new one. */
+async function resumeTtls(work: Work, batch: Batch, ttl: NonNullable<Rule['ttl']>): Promise<void> {
+  const { place, trim, trims, store } = work;
+  const { rule } = trim.plan;
+  const open = batch.parts.slice(batch.outcomes.length);
+  const missed: Part[] = [];
+  await visitAll<number>(place, {
+    ...stepOf(rule, true),
+    visits: open.map((part) => visitOf(rule, part, true)),
+    take(isSet, i) {
+      batch.outcomes.push({ stay: isSet ? [] : [0] });
+      if (!isSet) missed.push(open[i]!);
+    },
+  });
+  const next: Batch = {
+    seq: batch.seq + 1,
+    parts: await gatherTtls(place, ttl, missed),
+    outcomes: [],
+    sent: 0,
+  };
+  const changed = trim.progress.changed + open.length - missed.length;
+  const progress = { ...trim.progress, changed, unconfirmed: missed.length };
+  store.durably(() => {
+    trims.saveOutcomes(trim.id, { ...batch, sent: batch.parts.length });
+    trims.addBatch(trim.id, next.seq, next.parts);
+    trims.update({ ...trim, progress });
+  });
+  trim.progress = progress;
+  await apply(work, next, 0);
+}
+
 /** Runs a plan from where it stands. No item is sent for removal before the disk holds it. */
 export async function runTrim(work: Work): Promise<void> {
   const { place, trim, trims, store } = work;
+  const { rule } = trim.plan;
+  const lastSeq = trims.lastSeq(trim.id);
+  const last = lastSeq > 0 ? trims.batch(trim.id, lastSeq) : null;
+  if (last && last.outcomes.length < last.parts.length)
+    await (rule.ttl ? resumeTtls(work, last, rule.ttl) : resumeRemovals(work, last));
+
   let seq = trims.lastSeq(trim.id);
-
-  const last = seq > 0 ? trims.batch(trim.id, seq) : null;
-  if (last && last.outcomes.length < last.parts.length) {
-    trim.progress.unconfirmed = countOf(last.parts.slice(last.outcomes.length));
-    store.durably(() => {
-      trims.saveOutcomes(trim.id, { ...last, sent: last.parts.length });
-      trims.update(trim);
-    });
-    await apply(work, last, last.sent);
-  }
-
-  const batches = gather(place, trim.plan.rule, (page) => trims.planPage(trim.id, page), trim.position);
+  const batches = gather(place, rule, (page) => trims.planPage(trim.id, page), trim.position);
   for (let next = await batches.next(); !next.done;) {
     const { parts, position } = next.value;
     // The following batch is read meanwhile, so that the server and this process do not wait for each other.
@@ -117,5 +149,23 @@ export async function runTrim(work: Work): Promise<void> {
     if (parts.length > 0) await apply(work, { seq, parts, outcomes: [], sent: 0 }, 0);
     trim.position = position;
     next = await following;
+  }
+}
+
+/**
+ * Sends again what the backup shows as done, for the feeds whose primary is not one of `trusted`: a replica that took
+ * over may not have received it. As retries, those that did reach it change nothing.
+ */
+export async function repeatTrim({ place, trim, trims }: Work, trusted: string[]): Promise<void> {
+  const { rule } = trim.plan;
+  for (let seq = 1; seq <= trims.lastSeq(trim.id); seq++) {
+    const { parts, outcomes } = trims.batch(trim.id, seq);
+    const visits = outcomes.flatMap((outcome, i) => {
+      const part = { ...removedOf(parts[i]!, outcome), mayEmpty: Boolean(outcome.emptied) };
+      const isSafe = part.count === 0 || trusted.includes(place.redis.primaryFor(part.key).address);
+      return isSafe ? [] : visitOf(rule, part, true, parts[i - 1]);
+    });
+    await visitAll(place, { ...stepOf(rule), visits, take() {} });
+    await nextTurn();
   }
 }

@@ -1,5 +1,6 @@
 import { defineEachKey } from '@/lib/feeds/each-key';
 import { MEMORY, NOW, RANK_AFTER, WALK } from '@/lib/feeds/lua';
+import type { Rule } from './records';
 
 // How many of the lowest items are past the cut right now. The first two shared arguments describe it: how
 // many to keep and the score to drop below, each '' if not set. `spare` items stay whatever those say.
@@ -14,20 +15,27 @@ local function pastCut(key, spare)
   return math.max(0, math.min(past, length - spare)), length
 end`;
 
+export const cutArguments = ({ keep, before }: Rule) => [keep ?? '', before ?? ''];
+export const spareArgument = (mayEmpty: boolean) => (mayEmpty ? 0 : 1);
+
 // A write that was held up on the way must not run after its undo. The last shared argument is its deadline.
 const REFUSE_LATE = `${NOW}
 if now() > tonumber(shared[#shared]) then error('LATE the write reached the server too late', 0) end`;
 
-/** Each key: how many to spare, the score and member to go on after, and how many items. */
+/**
+ * Each key: how many to spare, the score and member to go on after, how many items to skip from there, and how
+ * many to read. The last that is skipped comes first in the reply, uncounted.
+ */
 export const READ = defineEachKey(`${PAST_CUT}${RANK_AFTER}${WALK}
-local function visit(key, spare, score, member, wanted)
-  local rank = rankAfter(key, score, member)
+local function visit(key, spare, score, member, skip, wanted)
+  local extra = skip == '0' and 0 or 1
+  local rank = rankAfter(key, score, member) + skip - extra
   local left = pastCut(key, spare) - rank
-  local items, got = walk('ZRANGE', key, rank, math.min(left, tonumber(wanted)))
+  local items, got = walk('ZRANGE', key, rank, math.min(left, wanted + extra))
   isFull = bytesLeft <= 0
-  return {items, left - got, run('PTTL', key)}
+  return {items, left - got, run('PTTL', key), got - extra}
 end`);
-export type ReadReply = [items: Buffer, left: number, ttlMs: number];
+export type ReadReply = [items: Buffer, left: number, ttlMs: number, count: number];
 
 /**
  * Removes the items that still have their score and are still past the cut. Shared: the cut, whether MEMORY is
@@ -59,14 +67,14 @@ local function visit(key, spare, packed, isRetry)
     end
   end
   if removed == 0 then return {stay, length == 0 and 1 or 0, -3, 0} end
-  local ttl, bytes = run('PTTL', key), memory(key, shared[3])
+  local ttl, bytes = removed == length and run('PTTL', key), memory(key, shared[3])
   run('ZREM', key, unpack(going))
-  if removed == length then return {stay, 1, ttl, bytes} end
-  return {stay, 0, ttl, bytes - memory(key, shared[3])}
+  if ttl then return {stay, 1, ttl, bytes} end
+  return {stay, 0, -3, bytes - memory(key, shared[3])}
 end`,
   { writes: true },
 );
-/** `ttlMs` is -3 when this call removed nothing. */
+/** `ttlMs` is -3 unless this call emptied the feed. */
 export type RemoveReply = [stay: number[], isGone: number, ttlMs: number, freedBytes: number];
 
 /**
@@ -78,7 +86,9 @@ export const RESTORE = defineEachKey(
   local items, args, members = {cmsgpack.unpack(packed)}, {}, {}
   local isMissing = run('EXISTS', key) == 0
   if isMissing and ttl == '0' then return false end
-  for i = 1, #items, 2 do args[i], args[i + 1] = items[i + 1], items[i] end
+  -- Score before member, and highest first: each then goes in at the very start of the set.
+  local last = #items
+  for i = 1, last do args[i] = items[last + 1 - i] end
   local added = run('ZADD', key, 'NX', unpack(args))
   if isMissing and ttl ~= '-1' then run('PEXPIRE', key, ttl) end
   if 2 * added == #items then return added end
@@ -99,14 +109,14 @@ local function expiresAt(key, at)
   return ttl >= 0 and first + ttl <= at + 100 and now() + ttl >= at - 100
 end`;
 
-/** Shared: the deadline. Each key: when it is to expire. Gives 1 if it now does so. */
+/** Shared: 1 to only look, and the deadline. Each key: when it is to expire. Gives 1 if it now does so. */
 export const EXPIRE = defineEachKey(
   `${REFUSE_LATE}${EXPIRES_AT}
 local function visit(key, at)
   if run('TYPE', key).ok ~= 'zset' then return 0 end
   if run('PTTL', key) ~= -1 then return expiresAt(key, tonumber(at)) and 1 or 0 end
   -- A time that passed while the trim stood still would delete the key.
-  if tonumber(at) <= now() then return 0 end
+  if shared[1] == '1' or tonumber(at) <= now() then return 0 end
   return run('PEXPIREAT', key, at)
 end`,
   { writes: true },

@@ -65,11 +65,19 @@ export class TrimStore {
     );
   }
 
-  backupBytes(now: number): number {
+  /** The target whose latest backup is oldest comes first. */
+  backupsByTarget(now: number): { target: string; bytes: number }[] {
     return this.store.db
-      .prepare<[number], number>('SELECT total(backup_bytes) FROM trims WHERE expires_at > ?')
-      .pluck()
-      .get(now)!;
+      .prepare<[number], { target: string; bytes: number }>(
+        `SELECT target, total(backup_bytes) AS bytes FROM trims INDEXED BY trims_by_expiry
+         WHERE expires_at > ? AND backup_bytes > 0 GROUP BY target ORDER BY max(expires_at)`,
+      )
+      .all(now);
+  }
+
+  discardBackups(target: string, now: number): void {
+    for (const trim of this.records('target = ? AND expires_at > ? AND backup_bytes > 0', target, now))
+      this.update({ ...trim, hasBackup: false, expiresAt: now });
   }
 
   addPlanPage(id: string, page: number, stretches: Stretch[]): void {

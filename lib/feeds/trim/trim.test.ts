@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { MAX_MEMBER_BYTES } from '@/lib/feeds/limits';
 import { scoreValue } from '@/lib/feeds/scores';
 import { asViewer } from '@/lib/testing/api';
-import { contents, fill, idOf, recentItems, type Entry } from '@/lib/testing/feeds';
+import { contents, fill, idOf, recentItems, trimsOf, type Entry } from '@/lib/testing/feeds';
 import { beforeWrite, startShop } from '@/lib/testing/feeds-runtime';
 import { infoNumber } from '@/lib/testing/servers';
 
@@ -217,17 +218,45 @@ describe('a trim', () => {
 
   it('can be cancelled, and then resumed or undone', async () => {
     const { client, trims, runtime } = await startShop();
-    await fill(client, 'feed', recentItems(3000));
+    await fill(client, 'feed', recentItems(8000));
     const { trimId } = await trims.preview({ id, keepNewest: 10 });
     const cancel = () => void runtime.feeds.trims.cancel({ name: 'test' }, 'shop', trimId);
-    beforeWrite(2, cancel);
-    expect(await trims.run(trimId)).toMatchObject({ state: 'cancelled', removed: 800, unconfirmed: 0 });
-    beforeWrite(1, cancel);
-    expect(await trims.run(trimId)).toMatchObject({ state: 'cancelled', removed: 1200 });
+    let removed = 0;
+    for (const nth of [2, 1]) {
+      beforeWrite(nth, cancel);
+      const stopped = await trims.run(trimId);
+      expect(stopped.removed).toBeGreaterThan(removed);
+      removed = 8000 - (await client.zcard('feed'));
+      expect(stopped).toMatchObject({ state: 'cancelled', removed, unconfirmed: 0 });
+    }
     // It is in the backup, but the trim never removed it.
     const [deleted] = await client.zpopmin('feed');
-    expect(await trims.undo(trimId)).toMatchObject({ state: 'undone', restored: 1200 });
-    expect([await client.zcard('feed'), await client.zscore('feed', deleted!)]).toEqual([2999, null]);
+    expect(await trims.undo(trimId)).toMatchObject({ state: 'undone', restored: removed });
+    expect([await client.zcard('feed'), await client.zscore('feed', deleted!)]).toEqual([7999, null]);
+  });
+
+  it.each([0, 10])('to %i items is undone whole when its first call is held up', async (keepNewest) => {
+    const { client, trims } = await startShop();
+    await fill(client, 'feed', recentItems(2000));
+    const before = await contents(client, 'feed');
+    const holdUp = () => beforeWrite(1, () => sleep(60), { mayOvertake: true });
+    holdUp();
+    const { trimId, removed } = await trims.trim({ id, keepNewest });
+    expect([removed, await client.zcard('feed')]).toEqual([2000 - keepNewest, keepNewest]);
+    holdUp();
+    expect(await trims.undo(trimId)).toMatchObject({ restored: removed, gone: 0 });
+    expect(await contents(client, 'feed')).toEqual(before);
+  });
+
+  it('says that an ACL hides keys of its pattern', async () => {
+    const { client, trims } = await startShop();
+    for (const key of ['f:open', 'f:secret']) await fill(client, key, recentItems(20));
+    expect(await trims.preview({ pattern: 'f:*', keepNewest: 5 })).toMatchObject({ matched: 2, gaps: [] });
+    await client.acl('SETUSER', 'default', 'resetkeys', '~f:open');
+    expect(await trims.preview({ pattern: 'f:*', keepNewest: 5 })).toMatchObject({
+      matched: 1,
+      gaps: ['This leaves out 1 key that may match, because of an ACL.'],
+    });
   });
 
   it('refuses an old preview, a viewer, a read-only target and bad input', async () => {
@@ -323,6 +352,25 @@ describe('an undo', () => {
     expect(await client.object('IDLETIME', 'feed')).toBeGreaterThanOrEqual(5000);
   });
 
+  it('of a deleted target stays possible until another trim needs the room', async () => {
+    const { client, server, trims, api, untilTarget } = await startShop({ backups: { limit: '100kb' } });
+    for (const key of ['feed', 'second']) await fill(client, key, recentItems(1200));
+    const old = trimsOf(api, 'old');
+    const addOld = () =>
+      api('POST', '/targets', { name: 'old', url: server.url }).then(() => untilTarget('old'));
+    await addOld();
+    const { trimId } = await old.trim({ id, keepNewest: 1 });
+    await api('DELETE', '/targets/old');
+    await trims.trim({ id: idOf('second'), keepNewest: 1190 });
+    await addOld();
+    expect(await old.get(trimId)).toMatchObject({ canUndo: true });
+
+    await api('DELETE', '/targets/old');
+    expect(await trims.trim({ id: idOf('second'), keepNewest: 1 })).toMatchObject({ canUndo: true });
+    await addOld();
+    expect(await old.get(trimId)).toMatchObject({ canUndo: false });
+  });
+
   it('has a backup for 24 hours, within the limit on backups', async () => {
     const { client, trims, api, runtime } = await startShop({ backups: { limit: '100kb' } });
     for (const key of ['feed', 'second', 'third']) await fill(client, key, recentItems(1200));
@@ -377,4 +425,22 @@ it('gives jittered TTLs to the feeds that lack one, and takes back only its own'
   expect(await trims.undo(preview.trimId)).toMatchObject({ restored: 117, newer: 1 });
   const ttls = await Promise.all(keys.map((key) => client.ttl(key)));
   expect(keys.filter((_, i) => ttls[i] !== -1)).toEqual(['f:0', 'f:1', 'f:2']);
+});
+
+it('counts TTLs from the moment that a stopped trim is resumed', async () => {
+  const { client, trims, runtime } = await startShop();
+  const keys = Array.from({ length: 400 }, (_, i) => `f:${i}`);
+  await Promise.all(keys.map((key) => client.zadd(key, 1, 'a')));
+  const { trimId } = await trims.preview({ pattern: 'f:*', ttlMs: HOUR_MS, jitterPercent: 0 });
+  beforeWrite(1, () => void runtime.feeds.trims.cancel({ name: 'test' }, 'shop', trimId));
+  expect(await trims.run(trimId)).toMatchObject({ state: 'cancelled' });
+  const ttls = () => Promise.all(keys.map((key) => client.pttl(key)));
+  const lacking = (await ttls()).flatMap((ttl, i) => (ttl === -1 ? keys[i]! : []));
+  await sleep(400);
+
+  const resumedAt = Date.now();
+  expect(await trims.run(trimId)).toMatchObject({ state: 'done', expiring: 400, unconfirmed: 0 });
+  expect((await client.pttl(lacking[0]!)) + Date.now()).toBeGreaterThan(resumedAt + HOUR_MS - 300);
+  expect(await trims.undo(trimId)).toMatchObject({ restored: 400, newer: 0 });
+  expect(new Set(await ttls())).toEqual(new Set([-1]));
 });

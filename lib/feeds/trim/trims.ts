@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Audit } from '@/lib/auth/audit';
 import type { Actor } from '@/lib/auth/types';
 import { requireReading, requireScripts } from '@/lib/feeds/access';
+import { lanesTo } from '@/lib/feeds/each-key';
 import type { Families } from '@/lib/feeds/families';
 import { BACKUP_LIFE_MS, PREVIEW_LIFE_MS } from '@/lib/feeds/limits';
 import type { RunRequest, TrimRequest, UndoRequest } from '@/lib/feeds/schemas';
@@ -11,6 +12,7 @@ import type { Markers } from '@/lib/metrics/markers';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { AppError } from '@/lib/support/errors';
 import { checkBackupFits, checkWarnings } from './consent';
+import { primaryAddresses } from './failover';
 import { PlanWriter } from './plan-writer';
 import { planTrim } from './preview';
 import type { TrimRecord } from './records';
@@ -28,6 +30,7 @@ export interface TrimDeps extends WorkerDeps {
   markers: Markers;
   families: Families;
   backupLimitBytes: number;
+  isWatched(target: string): boolean;
   onEnd(target: string): void;
 }
 
@@ -54,13 +57,15 @@ export class Trims {
     const isAllowed = request.confirm || Boolean(family?.allowTouch) || request.ttlMs !== undefined;
     await requireReading(redis, 'a preview', isAllowed);
 
+    const lanes = isStanding ? 1 : await lanesTo(redis);
     const id = randomUUID();
     const writer = new PlanWriter(redis, (page, stretches) => this.trims.addPlanPage(id, page, stretches));
     this.previewing.add(id);
     try {
       const job = this.deps.jobs.start(
         { kind: 'preview', target: name, share: shareOf(isStanding) },
-        ({ pace }) => planTrim({ redis, db, pace }, writer, { request, family, isStanding, now: Date.now() }),
+        ({ pace }) =>
+          planTrim({ redis, db, pace, lanes }, writer, { request, family, isStanding, now: Date.now() }),
       );
       signal?.addEventListener('abort', () => void job.cancel());
       await job.ended;
@@ -89,7 +94,7 @@ export class Trims {
     const trims = this.trims
       .list(target, before, LISTED)
       .map((trim): Trim => ({ ...viewOf(this.workers.current(trim), Date.now()), cut: null, largest: [] }));
-    const backups = { bytes: this.trims.backupBytes(Date.now()), limitBytes: this.deps.backupLimitBytes };
+    const backups = { bytes: this.backupBytes(), limitBytes: this.deps.backupLimitBytes };
     return { trims, next: trims[LISTED - 1]?.startedAt ?? null, backups };
   }
 
@@ -113,7 +118,12 @@ export class Trims {
     if (isNew && !request.withoutBackup) checkBackupFits(preview, this.backupRoom(), this.deps.store.dir);
     if (isNew) checkWarnings(preview, request);
 
-    const first = { startedAt: now, actor: actor.name, hasBackup: !request.withoutBackup };
+    const first = {
+      startedAt: now,
+      actor: actor.name,
+      hasBackup: !request.withoutBackup,
+      primaries: primaryAddresses(target.redis),
+    };
     const running: TrimRecord = {
       ...trim,
       ...(isNew && first),
@@ -203,6 +213,7 @@ export class Trims {
     const text = `${{ run: 'Trim', resume: 'Trim resumed', undo: 'Trim undone' }[action]}: ${size}`;
     store.durably(() => {
       this.trims.update(trim);
+      if (action === 'run') this.displaceOrphans(actor);
       audit.record(
         actor,
         `trim.${action}`,
@@ -215,8 +226,27 @@ export class Trims {
     return this.get(target.name, trim.id);
   }
 
+  /** Those of a target that has gone are kept in case it comes back, but give way to any other. */
+  private backupBytes(): number {
+    const backups = this.trims.backupsByTarget(Date.now());
+    return backups.reduce((total, { target, bytes }) => total + (this.deps.isWatched(target) ? bytes : 0), 0);
+  }
+
   private backupRoom(): number {
-    return Math.max(0, this.deps.backupLimitBytes - this.trims.backupBytes(Date.now()));
+    return Math.max(0, this.deps.backupLimitBytes - this.backupBytes());
+  }
+
+  private displaceOrphans(actor: Who): void {
+    const { audit, isWatched, backupLimitBytes } = this.deps;
+    const now = Date.now();
+    const backups = this.trims.backupsByTarget(now);
+    let excess = backups.reduce((total, { bytes }) => total + bytes, -backupLimitBytes);
+    for (const { target, bytes } of backups) {
+      if (excess <= 0 || isWatched(target)) continue;
+      this.trims.discardBackups(target, now);
+      audit.record(actor, 'trim.discard', target, 'Discarded the backups of a deleted target, to make room');
+      excess -= bytes;
+    }
   }
 
   private load(target: string, id: string): TrimRecord {

@@ -1,6 +1,9 @@
-import { visitAll, type Visit } from '@/lib/feeds/each-key';
-import { select } from '@/lib/feeds/packed';
-import type { Batch, Outcome, Part } from './records';
+import type { Visit } from '@/lib/feeds/each-key';
+import { RESTORE_WEIGHT } from '@/lib/feeds/limits';
+import { split } from '@/lib/feeds/packed';
+import { visitAll } from '@/lib/feeds/visit-all';
+import { nextTurn } from '@/lib/jobs/turns';
+import { removedOf, type Batch, type Outcome, type Part } from './records';
 import type { Work } from './run';
 import { PERSIST, RESTORE } from './scripts';
 
@@ -17,51 +20,44 @@ function assumed({ mayEmpty, expiresAt }: Part): Outcome {
 
 /** Last first, so that the part that emptied a feed brings its key back before the others need it. */
 function visitsOf({ parts, outcomes, sent }: Batch, isTtl: boolean, now: number): Visit[] {
-  return parts
-    .slice(0, sent)
-    .flatMap((part, index) => {
-      const { stay, emptied } = outcomes[index] ?? assumed(part);
-      if (stay.length === part.count) return [];
-      if (isTtl) return { key: part.key, args: [part.expiresAt!], items: 1 };
-      const stayed = new Set(stay);
-      const { items, count } =
-        stay.length > 0 ? select(part.items, (_start, _end, i) => !stayed.has(i)) : part;
-      return { key: part.key, args: [items, whenMissing(emptied, now)], items: count };
-    })
-    .reverse();
+  const visits = parts.slice(0, sent).flatMap((part, index): Visit[] => {
+    const { key, mayEmpty, expiresAt } = part;
+    const outcome = outcomes[index] ?? assumed(part);
+    if (outcome.stay.length === part.count) return [];
+    if (isTtl) return [{ key, args: [expiresAt!], items: 1 }];
+    const removed = removedOf(part, outcome);
+    const size = Math.ceil(removed.count / Math.ceil(removed.count / RESTORE_WEIGHT));
+    return (size < removed.count ? split(removed.items, size) : [removed]).map(({ items, count }) => {
+      return { key, args: [items, whenMissing(outcome.emptied, now)], items: count, waits: mayEmpty };
+    });
+  });
+  visits.reverse();
+  for (const [i, visit] of visits.entries()) visit.waits &&= visits[i - 1]?.key.equals(visit.key);
+  return visits;
 }
 
-async function restoreAll({ place, trim, trims }: Work): Promise<void> {
+/** Always goes through the whole backup, also when it resumes: a replica that took over may lack what was restored. */
+export async function undoTrim({ place, trim, trims }: Work): Promise<void> {
   const isTtl = trim.plan.rule.ttl !== null;
   const progress = Object.assign(trim.progress, { restored: 0, newer: 0, gone: 0 });
   /** The visits of one feed follow each other. */
   let feed: { key?: Buffer; restored: number } = { restored: 0 };
   for (let seq = trims.lastSeq(trim.id); seq > 0; seq--) {
+    await nextTurn();
     const visits = visitsOf(trims.batch(trim.id, seq), isTtl, Date.now());
-    await visitAll<number>(place, isTtl ? PERSIST : RESTORE, [], visits, (restored, i) => {
-      const { key, items } = visits[i]!;
-      if (!feed.key?.equals(key)) feed = { key, restored: 0 };
-      // A feed that goes in the middle of its undo takes along what was restored.
-      const change = restored ?? -feed.restored;
-      feed.restored += change;
-      progress.restored += change;
-      progress[restored === null ? 'gone' : 'newer'] += items - change;
+    await visitAll<number>(place, {
+      script: isTtl ? PERSIST : RESTORE,
+      visits,
+      weight: RESTORE_WEIGHT,
+      take(restored, i) {
+        const { key, items } = visits[i]!;
+        if (!feed.key?.equals(key)) feed = { key, restored: 0 };
+        // A feed that goes in the middle of its undo takes along what was restored.
+        const change = restored ?? -feed.restored;
+        feed.restored += change;
+        progress.restored += change;
+        progress[restored === null ? 'gone' : 'newer'] += items - change;
+      },
     });
-  }
-}
-
-/**
- * Always goes through the whole backup, also when it resumes, and again if a primary changed meanwhile: a replica
- * that takes over may lack writes that were answered.
- */
-export async function undoTrim(work: Work): Promise<void> {
-  const primaries = () =>
-    work.place.redis
-      .primaries()
-      .map(({ address }) => address)
-      .join();
-  for (let before = ''; before !== primaries();) {
-    before = primaries();
-    await restoreAll(work);
   }
 }

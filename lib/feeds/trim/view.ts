@@ -17,6 +17,8 @@ export function viewOf(trim: TrimRecord, now: number, backupRoomBytes: number | 
     db: plan.db,
     ...{ state, phase, error, actor, createdAt, startedAt, expiresAt },
     ...plan.preview,
+    // Previews of version 0.1.0 lack them.
+    gaps: plan.preview.gaps ?? [],
     removed: isTtl ? 0 : changed,
     expiring: isTtl ? changed : 0,
     unconfirmed: state === 'running' ? 0 : unconfirmed,

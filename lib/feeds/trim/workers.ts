@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { lanesTo } from '@/lib/feeds/each-key';
 import { BACKUP_LIFE_MS } from '@/lib/feeds/limits';
 import type { Job } from '@/lib/jobs/job';
 import type { JobRunner } from '@/lib/jobs/runner';
@@ -7,15 +8,16 @@ import type { RedisTarget } from '@/lib/redis/target';
 import type { Store } from '@/lib/store/open';
 import { isAppError, isDiskError, messageOf } from '@/lib/support/errors';
 import type { Logger } from '@/lib/support/log';
+import { primaryAddresses, throughFailovers, untilReplicated } from './failover';
 import type { TrimRecord } from './records';
-import { runTrim, WRITE_LIFE_MS } from './run';
+import { repeatTrim, runTrim, WRITE_LIFE_MS, type Work } from './run';
 import type { TrimStore } from './trim-store';
 import { undoTrim } from './undo';
 import { isActive } from './view';
 
 /**
- * Of a node's time. A trim that someone is waiting for takes no rest: its calls are short, and at most a read
- * and a write are on their way, so other clients are served in between.
+ * Of a node's time. A trim that someone is waiting for takes no rest: its calls are short, and only a few
+ * are on their way, so other clients are served in between.
  */
 export const shareOf = (isStanding: boolean) => (isStanding ? 0.25 : 1);
 
@@ -69,24 +71,20 @@ export class Workers {
   /** `trim` is already stored as running or undoing. */
   start(redis: RedisTarget, trim: TrimRecord): void {
     const { store, jobs } = this.deps;
-    const job = jobs.start(
-      { kind: 'trim', target: trim.target, share: shareOf(trim.plan.isStanding && trim.phase === 'trim') },
-      async ({ pace, signal }) => {
-        const work = { place: { redis, db: trim.plan.db, pace }, trim, trims: this.trims, store };
-        try {
-          if (trim.phase === 'undo') await sleep(this.quietInMs(trim), null, { signal });
-          await (trim.phase === 'undo' ? undoTrim(work) : runTrim(work));
-          this.end(trim, { state: trim.phase === 'undo' ? 'undone' : 'done', error: null });
-        } catch (error) {
-          if (trim.phase === 'trim' && trim.progress.unconfirmed > 0)
-            this.doubtedAt.set(trim.id, performance.now());
-          const stopped: Ending = this.running.get(trim.id)?.isCancelled
-            ? { state: 'cancelled', error: null }
-            : { state: 'interrupted', error: STOPPED };
-          this.end(trim, signal.aborted ? stopped : endingOf(error));
-        }
-      },
-    );
+    const share = shareOf(trim.plan.isStanding && trim.phase === 'trim');
+    const job = jobs.start({ kind: 'trim', target: trim.target, share }, async ({ pace, signal }) => {
+      try {
+        const place = { redis, db: trim.plan.db, pace, lanes: share < 1 ? 1 : await lanesTo(redis) };
+        const attempt = () => this.attempt({ place, trim, trims: this.trims, store }, signal);
+        await throughFailovers(redis, signal, attempt, (reason) => (trim.error = reason));
+        this.end(trim, { state: trim.phase === 'undo' ? 'undone' : 'done', error: null });
+      } catch (error) {
+        const stopped: Ending = this.running.get(trim.id)?.isCancelled
+          ? { state: 'cancelled', error: null }
+          : { state: 'interrupted', error: STOPPED };
+        this.end(trim, signal.aborted ? stopped : endingOf(error));
+      }
+    });
     this.running.set(trim.id, { trim, job, isCancelled: false });
   }
 
@@ -100,7 +98,27 @@ export class Workers {
     await this.running.get(id)?.job.ended;
   }
 
-  /** Until then, a removal that is still on its way could follow the undo. */
+  /** Takes a trim or an undo to its end, and goes over it again for as long as primaries change meanwhile. */
+  private async attempt(work: Work, signal: AbortSignal): Promise<void> {
+    const { trim, place } = work;
+    const isUndo = trim.phase === 'undo';
+    if (isUndo || trim.plan.rule.ttl) await sleep(this.quietInMs(trim), null, { signal });
+    try {
+      let before;
+      do {
+        before = primaryAddresses(place.redis);
+        await (isUndo ? undoTrim(work) : runTrim(work));
+        const trusted = trim.primaries ?? before;
+        if (!isUndo && String(trusted) !== String(before)) await repeatTrim(work, trusted);
+        await untilReplicated(place.redis, signal);
+      } while (String(before) !== String(primaryAddresses(place.redis)));
+    } catch (error) {
+      if (!isUndo && trim.progress.unconfirmed > 0) this.doubtedAt.set(trim.id, performance.now());
+      throw error;
+    }
+  }
+
+  /** Until then, a write that is still on its way could follow the undo, or a look at which TTLs were given. */
   private quietInMs({ id, createdAt }: TrimRecord): number {
     const doubtedAt =
       this.doubtedAt.get(id) ?? (createdAt < this.started.at ? this.started.monotonic : -Infinity);

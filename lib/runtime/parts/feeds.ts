@@ -1,6 +1,7 @@
 import { Families, familyTables } from '@/lib/feeds/families';
 import { createFeeds } from '@/lib/feeds/feeds';
 import { trimSchema } from '@/lib/feeds/trim/trim-store';
+import { retentionNow } from '@/lib/support/clock';
 import type { Core } from '../core';
 import type * as keyspacePart from './keyspace';
 
@@ -24,6 +25,6 @@ export function create(deps: Core & { keyspace: ReturnType<typeof keyspacePart.c
   collector.on('removed', (name, reason) => reason === 'deleted' && families.forget(name));
   keyspace.on('sample', feeds.takeSample);
   timers.every('Looking after feeds', TICK_MS, feeds.tick);
-  timers.every('Clearing old backups', SWEEP_MS, () => feeds.trims.sweep(Date.now()));
+  timers.every('Clearing old backups', SWEEP_MS, () => feeds.trims.sweep(retentionNow()));
   return feeds;
 }

@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isReplyError } from '@/lib/redis/failures';
+import type { NodeLink } from '@/lib/redis/node-link';
+import type { RedisTarget } from '@/lib/redis/target';
+import { AppError, isAppError, messageOf } from '@/lib/support/errors';
+
+/** Longer than a failover takes with the default timeouts of Cluster and Sentinel. */
+const PATIENCE_MS = 60_000;
+const RETRY_MS = 500;
+const CATCH_UP_MS = 5000;
+const LOOK_EVERY_MS = 20;
+
+export const primaryAddresses = (redis: RedisTarget) => redis.primaries().map(({ address }) => address);
+
+/** Waits a while for a replica to copy what its primary holds now. Throws if it has left that primary's history. */
+async function catchUp(primary: NodeLink, replica: NodeLink, signal: AbortSignal): Promise<void> {
+  const { info: own } = await primary.info('replication');
+  const [history, offset] = [own.text('master_replid'), own.number('master_repl_offset') ?? 0];
+  const deadline = performance.now() + CATCH_UP_MS;
+  while (history && performance.now() < deadline) {
+    const copy = await replica.info('replication').then(
+      ({ info }) => info,
+      () => null,
+    );
+    if (own.role === 'replica' || (copy?.role === 'primary' && copy.text('master_replid2') === history))
+      throw new AppError('unavailable', `${replica.address} is taking over from ${primary.address}.`);
+    const isFollowing = copy?.text('master_replid') === history && copy.text('master_link_status') === 'up';
+    if (!isFollowing || (copy.number('master_repl_offset') ?? Infinity) >= offset) return;
+    await sleep(LOOK_EVERY_MS, null, { signal });
+  }
+}
+
+/**
+ * A replica that takes over may lack writes that were answered, and under Sentinel the old primary goes on taking
+ * them for a while. So work counts as finished only once the replicas that are up have it.
+ */
+export async function untilReplicated(redis: RedisTarget, signal: AbortSignal): Promise<void> {
+  const { members } = redis.topology;
+  await Promise.all(
+    members.map(({ link, primary: address }) => {
+      const primary = members.find((member) => member.link.address === address)?.link;
+      return primary?.latest && link.latest && catchUp(primary, link, signal);
+    }),
+  );
+}
+
+const mayBeFailover = (error: unknown) =>
+  isAppError(error)
+    ? error.code === 'unavailable'
+    : isReplyError(error) &&
+      /\b(LATE|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|READONLY|MASTERDOWN|NOREPLICAS|UNBLOCKED)\b/.test(
+        error.message,
+      );
+
+/**
+ * On a target with replicas, repeats `work` for a minute after it has lost a primary. `onWait` gets the reason
+ * for the wait, and null when the work goes on.
+ */
+export async function throughFailovers(
+  redis: RedisTarget,
+  signal: AbortSignal,
+  work: () => Promise<void>,
+  onWait: (reason: string | null) => void,
+): Promise<void> {
+  const hasReplicas = redis.topology.members.some(({ role }) => role === 'replica');
+  const isServing = (link: NodeLink) => link.latest?.role === 'primary';
+  let deadline: number | undefined;
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!hasReplicas || signal.aborted || !mayBeFailover(error)) throw error;
+      onWait(
+        `${messageOf(error).replace(/\.?$/, '.')} This goes on by itself once the servers have settled.`,
+      );
+      deadline ??= performance.now() + PATIENCE_MS;
+      do {
+        if (performance.now() > deadline) throw error;
+        await sleep(RETRY_MS, null, { signal });
+        await redis.topology.refresh();
+      } while (!redis.primaries().every(isServing));
+      onWait(null);
+    }
+  }
+}
