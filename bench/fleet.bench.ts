@@ -1,4 +1,5 @@
-// A fleet with sampling on, 50 viewers, rollups, retention and a full scan: are polls on time, and is the API quick?
+// A fleet with sampling on, 50 viewers, Prometheus, rollups, retention and a full scan.
+// Are polls on time, and is the API quick?
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApp, type App } from '@/lib/testing/app';
 import { startServer, type TestServer } from '@/lib/testing/servers';
@@ -12,6 +13,7 @@ const VIEWERS = 50;
 // More than a minute, so that every series is rolled up.
 const SECONDS = Number(args[0] ?? 65);
 const FROZEN_SECONDS = Math.min(20, SECONDS);
+const SCRAPE_MS = 15_000;
 const FILL = "for i = ARGV[1], ARGV[2] do redis.call('SET', 'user:' .. i .. ':cart', i, 'EX', 9999) end";
 const [HOUR, DAY] = [3_600_000, 86_400_000];
 
@@ -41,11 +43,16 @@ async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0)
       if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
     }
   };
+  const scrapes: number[] = [];
+  const scrape = async () => {
+    for (; Date.now() < end; await sleep(Math.min(SCRAPE_MS, end - Date.now())))
+      scrapes.push(await timeMs(() => app.api('GET', '/metrics')));
+  };
   const viewers = Array.from({ length: VIEWERS }, (_, viewer) => {
     const target = viewedBy(viewer);
     return replayTab(app, target ? fleet.targetPage : fleet.overview, target, viewer / VIEWERS, end);
   });
-  const times = (await Promise.all([Promise.all(viewers), watch()]))[0].flat();
+  const times = (await Promise.all([Promise.all(viewers), watch(), scrape()]))[0].flat();
 
   const [after, elapsedMs] = [await stats(), Date.now() - start];
   const [polls, late] = [after.polls - before.polls, after.latePolls - before.latePolls];
@@ -54,6 +61,7 @@ async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0)
   report(`${label}: peak memory`, peakMb, 'MB', { atMost: 500 });
   report(`${label}: API median of ${times.length} calls`, percentile(times, 0.5), 'ms');
   report(`${label}: API p99`, percentile(times, 0.99), 'ms', { atMost: 100 });
+  report(`${label}: slowest scrape of /metrics`, Math.max(...scrapes), 'ms');
   report(`${label}: CPU`, (100 * (cpuMs(app.pid) - cpuBefore)) / elapsedMs, '% of a core');
 }
 

@@ -3,6 +3,7 @@ import { METRICS } from '@/lib/metrics/catalogue';
 import { startTestRuntime } from '@/lib/testing/runtime';
 import { startServer } from '@/lib/testing/servers';
 import { exposedAs } from './names';
+import { toText } from './text';
 
 it('names each metric once, in a base unit that is spelled out', () => {
   const names = METRICS.map((metric) => exposedAs(metric).name);
@@ -43,4 +44,15 @@ it('serves real values to a read-only token until it is revoked, and leaves unkn
   await app.api('DELETE', '/tokens/prometheus');
   expect((await scrape()).status).toBe(401);
   expect((await app.api('GET', '/metrics', undefined, {})).status).toBe(401);
+});
+
+it('gives a family of many series one heading, and every series once', async () => {
+  const series = Array.from({ length: 1201 }, (_, i): [object, number] => [{ target: `t${i}` }, i]);
+  const text = await toText([{ type: 'gauge', name: 'up', help: 'Up.', labelNames: ['target'], series }]);
+  expect(text.split('\n')).toEqual([
+    '# HELP up Up.',
+    '# TYPE up gauge',
+    ...series.map((_, i) => `up{target="t${i}"} ${i}`),
+    '',
+  ]);
 });

@@ -1,11 +1,9 @@
-import { Counter, Gauge, Registry } from 'prom-client';
 import type { AlertsOverview } from '@/lib/alerts/types';
 import { METRICS } from '@/lib/metrics/catalogue';
 import type { TargetState } from '@/lib/metrics/types';
 import type { ReceiverView } from '@/lib/notify/types';
 import { exposedAs } from './names';
-
-export const CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+import { toText, type Family, type Labels } from './text';
 
 /** Patterns come and go, and each is a series that Prometheus has to keep. */
 const PATTERNS_PER_TARGET = 50;
@@ -24,7 +22,6 @@ export interface Snapshot {
   polls: { polls: number; latePolls: number };
 }
 
-type Labels = Record<string, string>;
 /** An unknown value gives no series, and never a 0. */
 type Setter = (labels: Labels, value: number | null) => void;
 type Declare = (name: string, help: string, labelNames?: string[]) => Setter;
@@ -143,20 +140,20 @@ function exposeHealth(gauge: Declare, counter: Declare, snapshot: Snapshot): voi
 
 /** The text for a scrape, from what is in memory: scraping sends nothing to Redis. */
 export function expose(snapshot: Snapshot): Promise<string> {
-  // A registry for each scrape, so that a target that is gone leaves no series behind.
-  const registry = new Registry();
+  const families: Family[] = [];
   const declare =
-    (Kind: typeof Gauge | typeof Counter): Declare =>
+    (type: Family['type']): Declare =>
     (name, help, labelNames = []) => {
-      const metric = new Kind({ name, help, labelNames, registers: [registry] });
+      const series: Family['series'] = [];
+      families.push({ type, name, help, labelNames, series });
       return (labels, value) => {
-        if (value !== null) metric.inc(labels, value);
+        if (value !== null) series.push([labels, value]);
       };
     };
-  const [gauge, counter] = [declare(Gauge), declare(Counter)];
+  const [gauge, counter] = [declare('gauge'), declare('counter')];
   exposeCatalogue(gauge, snapshot);
   exposePatterns(gauge, snapshot);
   exposeAlerts(gauge, snapshot);
   exposeHealth(gauge, counter, snapshot);
-  return registry.metrics();
+  return toText(families);
 }
