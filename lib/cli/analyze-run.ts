@@ -1,12 +1,9 @@
-import { SingleBar } from 'cli-progress';
 import { targetFromUrl } from '@/lib/config/url-target';
 import { DEFAULT_SHARE, Job } from '@/lib/jobs/job';
 import { scanEverything } from '@/lib/keyspace/full-scan';
 import { takeSample } from '@/lib/keyspace/sampler/take-sample';
 import { RedisTarget } from '@/lib/redis/target';
 import { AppError, codeOf } from '@/lib/support/errors';
-import { formatNumber } from '@/lib/support/format';
-import { reportText } from './analyze-text';
 
 /** A single sample is over in a third of a second, and other clients are served between its calls. */
 const BURST_SHARE = 0.9;
@@ -16,33 +13,6 @@ export interface AnalyzeOptions {
   full: boolean;
   unpaced: boolean;
   json: boolean;
-}
-
-/** On standard error, with the bar only on a terminal, so that the report can be piped. */
-async function showProgress(job: Job): Promise<void> {
-  const bar = new SingleBar({
-    format: '{bar} {percentage}%  {value} of {total} keys, {eta_formatted} left',
-    formatValue: (value, _options, kind) => (kind === 'percentage' ? String(value) : formatNumber(value)),
-    barCompleteChar: '█',
-    barIncompleteChar: '░',
-    clearOnComplete: true,
-    linewrap: true,
-  });
-  let said: string | null = null;
-  const timer = setInterval(() => {
-    const { done, total, note } = job.status();
-    if (note && note !== said) {
-      bar.stop();
-      console.error((said = note));
-    }
-    if (!total) return;
-    if (!bar.isActive) bar.start(total, done);
-    bar.setTotal(Math.max(total, done));
-    bar.update(done);
-  }, 100);
-  await job.ended;
-  clearInterval(timer);
-  bar.stop();
 }
 
 export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptions): Promise<void> {
@@ -57,14 +27,15 @@ export async function analyze(url: string, { full, unpaced, json }: AnalyzeOptio
     });
     // Polls find the new primary after a failover.
     const polling = setInterval(() => void redis.poll(), POLL_MS);
-    await showProgress(job);
+    // A sample takes little longer than loading a library, so these two are loaded only where they are needed.
+    await (full || process.stderr.isTTY ? (await import('./analyze-progress')).showProgress(job) : job.ended);
     clearInterval(polling);
     const report = await job.wait();
     // A reader such as `head` may leave early.
     process.stdout.on('error', (error) => {
       if (codeOf(error) !== 'EPIPE') throw error;
     });
-    console.log(json ? JSON.stringify(report) : reportText(report));
+    console.log(json ? JSON.stringify(report) : (await import('./analyze-text')).reportText(report));
     if (report.partial) throw new AppError('unavailable', report.notes[0] ?? 'A primary did not answer.');
   } finally {
     redis.close();

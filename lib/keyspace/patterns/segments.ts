@@ -36,12 +36,15 @@ export function splitSegments(key: string): string[] {
   return segments;
 }
 
+/** Made once, because a new string has to be hashed again for each lookup. */
+const WILDCARDS = Array.from({ length: 256 }, (_, separator) => String.fromCharCode(separator) + ANY);
+
 /** The segment that matches any other in this place. */
-export const wildcardFor = (segment: string, index: number) => (index === 0 ? ANY : segment[0] + ANY);
+const wildcardFor = (segment: string, index: number) =>
+  index === 0 ? ANY : WILDCARDS[segment.charCodeAt(0)]!;
 
 /** Longer segments are data, not names. */
 const MAX_LITERAL_BYTES = 100;
-const MAY_HOLD_ID = /[\d@]/;
 /** An ISO time up to its first colon. Its seconds, as in `00Z`, are a segment of their own. */
 const DATE_TIME = '\\d{4}-?\\d\\d?-?\\d\\d?T\\d+Z?';
 const WHOLE_ID = new RegExp(
@@ -57,8 +60,19 @@ const ID_RUN = new RegExp(`${ANY}(?:[-_.,]?${ANY})+`, 'g');
 /** Replaces what is an identifier by its very form: `:42` gives `:*`, and `:{order-42}` gives `:{order-*}`. */
 export function maskIds(segment: string, index: number): string {
   if (segment.length > MAX_LITERAL_BYTES) return wildcardFor(segment, index);
-  if (!MAY_HOLD_ID.test(segment)) return segment;
-  const text = index === 0 ? segment : segment.slice(1);
+  // Nearly every segment is a word, a number or a hash, and one loop tells those apart faster than the expressions.
+  const start = index === 0 ? 0 : 1;
+  let digits = 0;
+  let hexLetters = 0;
+  for (let at = start; at < segment.length; at++) {
+    const code = segment.charCodeAt(at);
+    if (code >= 0x30 && code <= 0x39) digits++;
+    else if (code >= 0x61 && code <= 0x66) hexLetters++;
+  }
+  if (digits === 0 && !segment.includes('@')) return segment;
+  const isHex = start + digits + hexLetters === segment.length;
+  if (isHex && (hexLetters === 0 || digits + hexLetters >= 8)) return wildcardFor(segment, index);
+  const text = segment.slice(start);
   if (WHOLE_ID.test(text)) return wildcardFor(segment, index);
   return (index === 0 ? '' : segment[0]) + text.replace(INNER_ID, ANY).replace(ID_RUN, ANY);
 }
