@@ -9,6 +9,8 @@ const HEADER = /^"?(cache[ _-]?)?(keys?|names?|ids?|key[ _]?name)"?([\t ,;]+"?[a
 const WHOLE_LINES = 'If each line is one key, add --whole-lines.';
 
 function sizeOf(text: string): number {
+  // The usual case, and too short to pass the limit.
+  if (/^\d{1,8}$/.test(text)) return Number(text);
   const unquoted = text.replace(/[\t ,;]+$/, '').replace(/^"(.*)"$/, '$1');
   // Bytes come whole, so this is either 1,500 written the German way or a column that holds no sizes.
   if (/^\d+\.\d*[1-9]\d*$|^\d+\.\d{3}$/.test(unquoted)) {

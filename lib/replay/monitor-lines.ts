@@ -1,6 +1,6 @@
-import { exists, getKeyIndexes, hasFlag } from '@ioredis/commands';
+import { getKeyIndexes, hasFlag, list } from '@ioredis/commands';
 import { AppError } from '@/lib/support/errors';
-import type { Trace, TraceKey } from './trace';
+import type { Operation, Trace, TraceKey } from './trace';
 
 /** `1700000000.123456 [0 127.0.0.1:50000] "GET" "user:7"` */
 export const MONITOR_LINE = /^\+?(\d+\.\d+) \[(\d+) .*?\] (".*)$/s;
@@ -23,16 +23,25 @@ function splitArguments(text: string): string[] | null {
     const start = ++at;
     while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
     if (at >= text.length || text[start - 1] !== '"') return null;
-    parts.push(
-      text
-        .slice(start, at)
-        .replace(/\\(x[\da-f]{2}|.)/gi, (_, code: string) =>
-          code.length === 3 ? String.fromCharCode(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
-        ),
-    );
+    const quoted = text.slice(start, at);
+    parts.push(quoted.includes('\\') ? quoted.replace(/\\(x[\da-f]{2}|.)/gi, unescape) : quoted);
   }
   return parts;
 }
+
+function unescape(_: string, code: string): string {
+  return code.length === 3 ? String.fromCharCode(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
+}
+
+/** `other` makes no request, but can give its key a TTL. */
+function kindOf(command: string): Operation | 'other' | 'ignored' {
+  if (IGNORED.test(command)) return 'ignored';
+  if (DELETES.has(command)) return 'delete';
+  if (hasFlag(command, 'readonly') || READS_THAT_WRITE.has(command)) return 'read';
+  return hasFlag(command, 'write') && !command.includes('expire') ? 'write' : 'other';
+}
+
+const KINDS = new Map(list.map((command) => [command, kindOf(command)]));
 
 /** The TTL that a command gives its key, if any. */
 function ttlOf(command: string, args: string[], nowMs: number): number | null {
@@ -69,23 +78,24 @@ export function monitorLineReader(trace: Trace): (line: string) => void {
     const [word, ...args] = splitArguments(text) ?? [];
     wasCutShort = word === undefined;
     const command = word?.toLowerCase() ?? '';
-    if (!exists(command) || IGNORED.test(command)) return;
+    const kind = KINDS.get(command) ?? 'ignored';
+    if (kind === 'ignored') return;
 
     const nowMs = Number(seconds) * 1000;
     const atMs = nowMs - (firstMs ??= nowMs);
-    const ttlMs = ttlOf(command, args, nowMs);
+    const ttlMs = args.length < 2 ? null : ttlOf(command, args, nowMs);
     for (const index of getKeyIndexes(command, args)) {
       if (args[index] === undefined) continue;
       const name = db === '0' ? args[index] : `${db}/${args[index]}`;
       const key = trace.key(name);
       key.ttlMs = ttlMs ?? key.ttlMs;
-      if (DELETES.has(command)) {
+      if (kind === 'delete') {
         readAt.delete(key);
         trace.add('delete', name, atMs);
-      } else if (hasFlag(command, 'readonly') || READS_THAT_WRITE.has(command)) {
+      } else if (kind === 'read') {
         readAt.set(key, atMs);
         trace.add('read', name, atMs);
-      } else if (hasFlag(command, 'write') && !command.includes('expire')) {
+      } else if (kind === 'write') {
         key.bytes = Math.max(key.bytes ?? 0, valueBytes(command, args, index));
         const isFill = atMs - (readAt.get(key) ?? -Infinity) <= FILL_WITHIN_MS;
         readAt.delete(key);

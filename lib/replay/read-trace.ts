@@ -34,6 +34,16 @@ async function open(file: string): Promise<Readable> {
   return source;
 }
 
+/** Not trim(): byte A0 is a space in latin1, and the end of many a character in UTF-8. */
+function trim(line: string): string {
+  const isBlank = (at: number) => line[at] === ' ' || line[at] === '\t';
+  let start = line.startsWith('\xef\xbb\xbf') ? 3 : 0;
+  let end = line.length;
+  while (start < end && isBlank(start)) start++;
+  while (start < end && isBlank(end - 1)) end--;
+  return line.slice(start, end);
+}
+
 /** Reads a list of keys or saved MONITOR output, plain or gzipped. `-` is standard input. */
 export async function readTrace(file: string, { limit = Infinity, wholeLines }: ReadOptions = {}) {
   const trace = new Trace();
@@ -47,8 +57,7 @@ export async function readTrace(file: string, { limit = Infinity, wholeLines }: 
       if (raw.includes('\0')) {
         throw new AppError('invalid', 'this is binary or UTF-16. Save the trace as UTF-8, plain or gzipped.');
       }
-      // Not trim(): byte A0 is a space in latin1, and the end of many a character in UTF-8.
-      const line = raw.replace(/^(\xef\xbb\xbf)?[\t ]*/, '').replace(/(?<![\t ])[\t ]+$/, '');
+      const line = trim(raw);
       if (line === '' || (!read && /^(\+?OK$|Warning: Using a password)/.test(line))) continue;
       read ??= (MONITOR_LINE.test(line) ? monitorLineReader : keyLineReader)(trace);
       read(line);

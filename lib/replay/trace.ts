@@ -1,8 +1,8 @@
 import { AppError } from '@/lib/support/errors';
 import { formatNumber } from '@/lib/support/format';
 
-export const MAX_REQUESTS = 20_000_000;
-export const MAX_KEYS = 2_000_000;
+const MAX_REQUESTS = 20_000_000;
+const MAX_KEYS = 2_000_000;
 /** Redis's own limit on a string. */
 export const MAX_VALUE_BYTES = 512 * 1024 ** 2;
 /** About what Redis spends on a key beside its name and value. */
@@ -32,6 +32,8 @@ export class Trace {
   lookups = 0;
   private readonly ids = new Map<string, number>();
   /** For each request: its key's id, its operation, and milliseconds since the first. */
+  /** Readers ask for a key and then add its request, and a second lookup in a large map is as slow as the first. */
+  private lastId = 0;
   private rows = new Uint32Array(3 * 1024);
 
   /** The key of this name, for its size and TTL to be set. */
@@ -82,7 +84,7 @@ export class Trace {
   }
 
   private idOf(name: string): number {
-    let id = this.ids.get(name);
+    let id = this.keys[this.lastId]?.name === name ? this.lastId : this.ids.get(name);
     if (id === undefined) {
       if (this.keys.length === MAX_KEYS) throw tooMany(MAX_KEYS, 'different keys');
       // A substring keeps its whole source alive, and a line of MONITOR output holds the value too.
@@ -90,7 +92,7 @@ export class Trace {
       id = this.keys.push({ name: copy, bytes: null, ttlMs: null }) - 1;
       this.ids.set(copy, id);
     }
-    return id;
+    return (this.lastId = id);
   }
 }
 
