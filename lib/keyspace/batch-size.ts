@@ -6,9 +6,10 @@ const PIPELINED_KEYS = 250;
 
 /** How many keys to ask for next, so that a call holds this server for about a millisecond. */
 export class BatchSize {
-  keys = 64;
-
-  constructor(private readonly maxKeys: number) {}
+  constructor(
+    private readonly maxKeys: number,
+    public keys = 64,
+  ) {}
 
   learn(asked: number, busyMs: number, isScript: boolean): void {
     if (!isScript) this.keys = PIPELINED_KEYS;

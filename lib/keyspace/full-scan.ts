@@ -11,6 +11,8 @@ import { inTurns } from '@/lib/jobs/turns';
 /** Past this many keys, a part of them gives the same picture of idle times. */
 const ALL_IDLE_TIMES = 200_000;
 const USAGE_EVERY = 7;
+/** Over a round trip this long, two calls on their way no longer keep the server busy. */
+const DISTANT_MS = 2;
 
 /** Reads every key of every database on every primary. Gives the report, and the biggest keys for the sampler. */
 export async function scanEverything(
@@ -26,15 +28,16 @@ export async function scanEverything(
     () => {
       builder = new ReportBuilder(Date.now());
       progress.restart();
-      return async (link, { info }, pace) => {
+      return async (link, { info, sentAt, receivedAt }, pace) => {
         const databases = await databasesOf(link, info);
         for (const { keys } of databases) progress.expect(keys);
-        const inHalves = unpaced && takesAnyCursor(info) && link.can('scripts');
+        const maySplit = unpaced && takesAnyCursor(info) && link.can('scripts');
+        const cursors = !maySplit ? 1 : receivedAt - sentAt < DISTANT_MS ? 2 : 4;
         let refused = 0;
         for (const { db, keys } of databases) {
           const usageEvery = keys > ALL_IDLE_TIMES && link.can('scripts') ? USAGE_EVERY : 1;
           const place = { node: link.address, db };
-          for await (const page of scanKeys(link, db, { pace }, {}, { inHalves, usageEvery })) {
+          for await (const page of scanKeys(link, db, { pace }, {}, { cursors, usageEvery })) {
             for (const record of page.records) builder.add(record, place, 1, usageEvery);
             refused += page.refused;
             progress.advance(page.records.length + page.refused);

@@ -53,7 +53,7 @@ function holdAllSlots({ topology }: RedisTarget, standings: Map<NodeLink, Standi
 
 class Spoilt extends Error {}
 
-/** Once over all primaries at the same time. With `mayStop`, all stop as soon as the pass is known to be spoilt. */
+/** Once over all primaries at the same time. With `mayStop`, a long pass stops once it is known to be spoilt. */
 async function runPass<T>(redis: RedisTarget, context: Context, work: NodeWork<T>, mayStop: boolean) {
   const pass: Pass<T> = { results: [], failures: [], change: null, moving: null };
   const standings = new Map<NodeLink, Standing>();
@@ -74,8 +74,8 @@ async function runPass<T>(redis: RedisTarget, context: Context, work: NodeWork<T
     compare(before);
     const result = await work(link, before.reply, async (node, busyMs) => {
       await context.pace(node, busyMs);
-      if (!mayStop) return;
-      if (performance.now() - checkedAt > CHECK_EVERY_MS) compare(await standingOf(redis, link));
+      if (!mayStop || performance.now() - checkedAt < CHECK_EVERY_MS) return;
+      compare(await standingOf(redis, link));
       if (pass.change ?? outage) throw new Spoilt();
     });
     compare(await standingOf(redis, link));

@@ -3,7 +3,6 @@ import { started } from '@/lib/testing/cleanup';
 import { fill, openTarget, unpaced } from '@/lib/testing/keyspace';
 import { infoNumber, startServer, type TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
-import { scanEverything } from './full-scan';
 import { escapeGlob } from './key-name';
 import { KeyReader, type ScanFilter } from './reader';
 import { scanKeys } from './scan-keys';
@@ -111,12 +110,16 @@ describe.each([
   });
 });
 
-it.each([1, 70, 30_001])('counts %i keys once each when it scans both halves at a time', async (count) => {
+it.each([1, 70, 3000, 30_001])('lists %i keys once each, with two cursors and with four', async (count) => {
   const server = await started(startServer());
   await fill(server.client, 'k:#', count);
-  const redis = await openTarget(server.url);
-  const { report } = await unpaced((context) => scanEverything(redis, context, { unpaced: true }));
-  expect(report.keys).toBe(count);
+  const link = (await openTarget(server.url)).primaries()[0]!;
+  for (const cursors of [2, 4] as const) {
+    const names: string[] = [];
+    for await (const { records } of scanKeys(link, 0, { pace: async () => {} }, {}, { cursors }))
+      names.push(...records.map(({ key }) => `${key}`));
+    expect([names.length, new Set(names).size]).toEqual([count, count]);
+  }
 });
 
 it('knows that a large batch holds the server for longer, which pacing rests on', async () => {

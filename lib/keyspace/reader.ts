@@ -45,6 +45,10 @@ function heldMs(micros: number, sentAt: number): number {
   return micros > 0 ? Math.min(roundTripMs, micros / 1000 + SCRIPT_OVERHEAD_MS) : roundTripMs;
 }
 
+/** Where the next reader of a node starts, so that a short sample does not spend its calls on learning. */
+const lastSizes = new WeakMap<NodeLink, number>();
+const MAX_FIRST_KEYS = 200;
+
 /** Reads facts about the keys of one database on one node, in short batches, and changes no key's age. */
 export class KeyReader {
   private readonly batch: BatchSize;
@@ -56,7 +60,7 @@ export class KeyReader {
     private useScript: boolean,
   ) {
     // In one table, what a MATCH lets through is spread evenly. By slot, one page can be all of one hash tag.
-    this.batch = new BatchSize(scansBySlot(link) ? 1000 : 4000);
+    this.batch = new BatchSize(scansBySlot(link) ? 1000 : 4000, lastSizes.get(link));
     const isLfu = link.latest?.text('maxmemory_policy')?.endsWith('lfu');
     this.usage = !link.can('object') ? '' : isLfu ? 'FREQ' : 'IDLETIME';
   }
@@ -84,6 +88,7 @@ export class KeyReader {
       },
     );
     this.batch.learn(count, page.busyMs, this.useScript);
+    if (!filter.match?.length) lastSizes.set(this.link, Math.min(MAX_FIRST_KEYS, this.batch.keys));
     return page;
   }
 

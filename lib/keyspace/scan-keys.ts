@@ -6,11 +6,8 @@ import { nextTurn } from '@/lib/jobs/turns';
 import type { KeyRecord } from './types';
 
 const WINDOW_KEYS = 4096;
-const WHOLE = [{ cursor: '0', from: 0, to: 1 }];
-const HALVES = [
-  { cursor: '0', from: 0, to: 0.5 },
-  { cursor: '1', from: 0.5, to: 1 },
-];
+/** Where each part of a table starts. A cursor counts in reversed bits. */
+const STARTS = { 1: ['0'], 2: ['0', '1'], 4: ['0', '2', '1', '3'] };
 
 /**
  * SCAN repeats a key only when the table has shrunk under it, and then only from the buckets just behind the cursor.
@@ -38,7 +35,7 @@ export interface ScannedPage {
 
 /**
  * Every key of one database on one node that passes `filter`, each once, a paced page at a time. Pages may be empty.
- * With `inHalves`, a second cursor starts in the middle, so that the server never waits for us. With `usageEvery`,
+ * With more `cursors`, each takes an equal part, so that the server never waits for us. With `usageEvery`,
  * only one page in so many has idle times.
  */
 export async function* scanKeys(
@@ -46,7 +43,7 @@ export async function* scanKeys(
   db: number,
   { pace }: Pick<JobContext, 'pace'>,
   filter: ScanFilter = {},
-  { inHalves = false, usageEvery = 1 } = {},
+  { cursors = 1, usageEvery = 1 }: { cursors?: keyof typeof STARTS; usageEvery?: number } = {},
 ): AsyncGenerator<ScannedPage> {
   const reader = await KeyReader.open(link, db);
   const recent = new RecentKeys();
@@ -58,9 +55,14 @@ export async function* scanKeys(
     page.catch(() => {});
     return page;
   };
-  const parts = inHalves && !scansBySlot(link) ? HALVES : WHOLE;
-  const waiting = parts.map(({ cursor, from, to }) => ({ page: ask(cursor), from, to }));
-  /** The first keys of the second half, which the last page of the first half may run into. */
+  const starts = STARTS[scansBySlot(link) ? 1 : cursors];
+  const waiting = starts.map((cursor, i) => ({
+    page: ask(cursor),
+    from: i / starts.length,
+    to: (i + 1) / starts.length,
+    borderKeys: i > 0 ? WINDOW_KEYS : 0,
+  }));
+  /** The first keys of each later part, which the last page of the part before may run into. */
   const border = new Set<string>();
   let position = 0;
 
@@ -69,16 +71,16 @@ export async function* scanKeys(
     const reached = cursor === '0' ? part.to : Math.min(part.to, positionOf(cursor));
     const isLast = cursor === '0' || (part.to < 1 && reached === part.to);
     position += reached - part.from;
+    const borderKeys = part.borderKeys - records.length;
     await pace(link, busyMs);
     if (!isLast) {
       // The server reads the next page while we work on this one.
-      waiting.push({ page: ask(cursor), from: reached, to: part.to });
+      waiting.push({ page: ask(cursor), from: reached, to: part.to, borderKeys });
       await nextTurn();
     }
     let fresh = records.filter(({ key }) => recent.isNew(key));
     if (part.to < 1 && isLast) fresh = fresh.filter(({ key }) => !border.has(key.toString('latin1')));
-    else if (parts === HALVES && part.to === 1 && border.size < WINDOW_KEYS)
-      for (const { key } of fresh) border.add(key.toString('latin1'));
+    if (part.borderKeys > 0) for (const { key } of fresh) border.add(key.toString('latin1'));
     yield { records: fresh, refused, position: waiting.length === 0 ? 1 : position };
   }
 }

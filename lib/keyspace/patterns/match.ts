@@ -49,7 +49,7 @@ export function compilePattern(pattern: string): KeyPattern {
     matches(key) {
       const text = key.toString('latin1');
       if (text.includes(':') !== hasColon) return false;
-      const segments = splitSegments(text);
+      const segments = splitSegments(text, wanted.length);
       return segments.length === wanted.length && segments.every((segment, i) => fits(wanted[i]!, segment));
     },
   };
@@ -78,7 +78,7 @@ export function patternNamer(patterns: string[]): (key: Buffer) => string {
   // Callers name every key of a sample, and formatting is the slow part.
   const formatted = new Map<string, string>();
   return (key) => {
-    const segments = splitSegments(key.toString('latin1'));
+    const segments = splitSegments(key.toString('latin1'), MAX_SEGMENTS);
     if (segments.length > MAX_SEGMENTS) return OTHER_PATTERN;
     let raw = '';
     for (const [i, segment] of segments.entries()) {

@@ -34,6 +34,17 @@ const word = (i: number) =>
     .replace(/\d/g, (digit) => 'ghijklmnop'[Number(digit)]!);
 
 describe('inferring patterns', () => {
+  it('puts each key in one pattern that matches it while crowded places close', () => {
+    const keys = times(12_000, (i) => `${word(i % 300)}:${word(i % 900)}:${word(i % 2 ? i : i % 50)}`);
+    keys.push(...times(6000, (i) => `u:${word(i)}:x`), ...times(12, () => `u:${word(4000)}:x`));
+    const found = [...infer(keys)];
+    expect(found.flatMap(([, { keys }]) => keys).sort()).toEqual(keys.toSorted());
+    for (const [pattern, { keys }] of found.filter(([pattern]) => pattern !== OTHER_PATTERN)) {
+      const { matches } = compilePattern(pattern);
+      expect(keys.filter((key) => !matches(Buffer.from(key)))).toEqual([]);
+    }
+  });
+
   it.each<[string, (i: number) => string]>([
     ['user:*:cart', (i) => `user:${i}:cart`],
     ['user:*:cart', (i) => `user:${word(i)}${i % 2 ? '_lee' : ''}:cart`],

@@ -15,14 +15,16 @@ const LATER_SEGMENT = new RegExp(`[${WEAK}](?:${TOKEN}|(?:${EMAIL})?(?:${UUID}|[
 
 /**
  * Cuts a key into segments, each but the first starting with its separator. Colons separate; only in a key that has
- * none do the other separators, so that `user:ann_lee:cart` has three segments, like `user:bob:cart`.
+ * none do the other separators, so that `user:ann_lee:cart` has three segments, like `user:bob:cart`. It stops
+ * once there are more than `atMost`.
  */
-export function splitSegments(key: string): string[] {
+export function splitSegments(key: string, atMost = Infinity): string[] {
   const segments: string[] = [];
   let end = key.indexOf(':');
   if (end >= 0) {
     let start = 0;
-    for (; end >= 0; start = end, end = key.indexOf(':', end + 1)) segments.push(key.slice(start, end));
+    for (; end >= 0 && segments.length < atMost; start = end, end = key.indexOf(':', end + 1))
+      segments.push(key.slice(start, end));
     segments.push(key.slice(start));
     return segments;
   }
@@ -31,6 +33,7 @@ export function splitSegments(key: string): string[] {
     next.lastIndex = at;
     next.test(key);
     segments.push(key.slice(at, next.lastIndex));
+    if (segments.length > atMost) break;
     at = next.lastIndex;
   }
   return segments;
@@ -80,8 +83,7 @@ export function maskIds(segment: string, index: number): string {
 /** A short key with the same pattern, for those who keep many: a long segment is data, and becomes a wildcard anyway. */
 export function abridge(key: string, maxSegments: number): string {
   if (key.length <= 2 * MAX_LITERAL_BYTES) return key;
-  return splitSegments(key)
-    .slice(0, maxSegments + 1)
+  return splitSegments(key, maxSegments)
     .map((segment, i) => (segment.length > MAX_LITERAL_BYTES ? wildcardFor(segment, i) : segment))
     .join('');
 }

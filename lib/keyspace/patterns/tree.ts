@@ -1,4 +1,4 @@
-import { atOnce, eachOf, type Steps } from '@/lib/jobs/turns';
+import type { Steps } from '@/lib/jobs/turns';
 import { formatPattern, MAX_SEGMENTS, OTHER_PATTERN } from './match';
 import { generalise, maskIds, splitSegments } from './segments';
 
@@ -11,6 +11,7 @@ const MAX_LITERALS = 250;
 const MAX_CANDIDATES = 4096;
 const MAX_WAITING = 50_000;
 const FEW_CANDIDATES = 16;
+const CLOSING_STEPS = 4;
 
 /** Among this many literals, those with under 1% of the keys are taken for names of users, hosts and the like. */
 const CROWD = { first: 100, later: 12 };
@@ -46,6 +47,8 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   private other: C | null = null;
   private nodes = 0;
   private waiting = 0;
+  /** Closing a node can move thousands of keys, so each later key does a little of it. */
+  private readonly closing: Steps[] = [];
 
   constructor(
     private readonly newCollector: () => C,
@@ -55,7 +58,8 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
 
   /** `key` is in latin1. Gives the collector that took the item, or null while the key waits. */
   add(db: number, key: string, item: Item): C | null {
-    const segments = splitSegments(key);
+    for (let i = 0; i < CLOSING_STEPS && this.closing.length > 0; i++) this.closeFurther();
+    const segments = splitSegments(key, MAX_SEGMENTS);
     if (segments.length > MAX_SEGMENTS) return this.addOther(item);
     let root = this.roots.get(db);
     if (!root) this.roots.set(db, (root = new Node('')));
@@ -75,7 +79,8 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   }
 
   private *settle(node: Node<Item, C>, depth: number, patterns: Map<string, C>): Steps {
-    yield* this.close(node, depth);
+    this.close(node, depth);
+    while (this.closing.length > 0) yield this.closeFurther();
     if (node.collector) {
       const pattern = formatPattern(node.prefix);
       if (patterns.has(pattern)) patterns.get(pattern)!.merge(node.collector);
@@ -115,7 +120,7 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
       if (!node.isClosed && node.waiting.size >= room) {
         // First segments matter most, so those that wait keep their chance.
         if (depth === 0) node.isClosed = true;
-        else atOnce(this.close(node, depth));
+        else this.close(node, depth);
       }
       if (node.isClosed) return false;
       node.waiting.set(segment, (entries = []));
@@ -128,7 +133,7 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
     if (isShared) {
       node.literals++;
       this.release(node, depth, segment, segment);
-      if (node.literals > MAX_LITERALS) atOnce(this.close(node, depth));
+      if (node.literals > MAX_LITERALS) this.close(node, depth);
     }
     return true;
   }
@@ -142,35 +147,42 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
   }
 
   /** Decides for good: keys that still wait, and the minor literals of a crowd, join the wildcard. */
-  private *close(node: Node<Item, C>, depth: number): Steps {
+  private close(node: Node<Item, C>, depth: number): void {
     const isCrowd =
       depth === 0
         ? node.literals > CROWD.first
         : node.literals > CROWD.later && node.literals + node.waiting.size > 4 * CROWD.later;
     node.isClosed = true;
-    yield* eachOf(node.waiting.keys(), (segment) =>
-      this.release(node, depth, segment, generalise(segment, depth)),
-    );
-    if (!isCrowd) return;
-    for (const [segment, child] of [...node.children]) {
+    if (node.waiting.size > 0 || isCrowd) this.closing.push(this.dissolve(node, depth, isCrowd));
+  }
+
+  private closeFurther(): void {
+    if (this.closing[0]!.next().done) this.closing.shift();
+  }
+
+  private *dissolve(node: Node<Item, C>, depth: number, isCrowd: boolean): Steps {
+    for (const segment of node.waiting.keys())
+      yield this.release(node, depth, segment, generalise(segment, depth));
+    for (const [segment, child] of isCrowd ? node.children : []) {
       const general = generalise(segment, depth);
       if (general === segment || child.weight >= MINOR_SHARE * node.weight) continue;
       node.children.delete(segment);
       node.literals--;
-      this.adopt(node, depth, general, child);
-      yield;
+      yield this.adopt(node, depth, general, child);
     }
   }
 
   /** Puts `source` and all below it under `parent`, as or into its child `segment`. */
   private adopt(parent: Node<Item, C>, depth: number, segment: string, source: Node<Item, C>): void {
     const general = generalise(segment, depth);
+    this.nodes--;
     if (!parent.children.has(segment) && segment !== general) {
       // Keys with this segment may have gone to the wildcard already.
-      if (parent.isClosed) segment = general;
-      else parent.literals++;
+      if (parent.isClosed) {
+        this.release(parent, depth, segment, general);
+        segment = general;
+      } else parent.literals++;
     }
-    this.nodes--;
     const target = this.childOf(parent, segment)!;
     this.release(parent, depth, segment, segment);
     target.weight += source.weight;
@@ -182,6 +194,9 @@ export class PatternTree<Item extends { weight: number }, C extends Collector<It
       this.waiting--;
       this.insert(target, depth + 1, entry);
     }
+    // It may be closing still.
+    source.waiting.clear();
+    source.children.clear();
   }
 
   private childOf(node: Node<Item, C>, segment: string): Node<Item, C> | undefined {

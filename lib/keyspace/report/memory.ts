@@ -1,7 +1,7 @@
 import type { MemoryBreakdown } from '@/lib/keyspace/types';
 import type { Info } from '@/lib/redis/info';
 
-export function sumField(infos: Info[], field: string): number {
+function sumField(infos: Info[], field: string): number {
   return infos.reduce((sum, info) => sum + (info.number(field) ?? 0), 0);
 }
 
