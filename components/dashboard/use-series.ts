@@ -5,8 +5,9 @@ import { api } from '@/components/ui/api';
 import { targetApi } from '@/components/ui/paths';
 import { useQuery, type ApiQuery } from '@/components/ui/use-api';
 import type { MetricName } from '@/lib/metrics/catalogue';
-import type { Marker, Series, TargetState } from '@/lib/metrics/types';
+import { DEFAULT_POINTS, type Marker, type Series, type TargetState } from '@/lib/metrics/types';
 import { fitToData, refreshTick, spanOf, type Range } from './range';
+import { tailStart, withTail } from './series-tail';
 
 export type MarkedSeries = Series & { markers: Marker[] };
 
@@ -32,9 +33,23 @@ export function useSeries(request: SeriesRequest): ApiQuery<MarkedSeries> {
   // The key leaves out the moving end of a live range: the cache would keep an entry for every poll.
   const key = isWanted ? path('preset' in range ? { range: range.preset.id, fit: range.fit } : range) : null;
   const reading = useRef(0);
+  const latest = useRef<{ key: string | null; series: MarkedSeries }>(null);
+  // An hour is thousands of rows for the server, and only the last few have changed since the read before.
+  const read = async () => {
+    const { from, to } = spanOf(range, polledAt);
+    const known = latest.current?.key === key ? latest.current.series : null;
+    const start = known && tailStart(known, to, points ?? DEFAULT_POINTS);
+    const tail =
+      known &&
+      start &&
+      start > from &&
+      (await api<MarkedSeries>(path({ from: start, to, step: known.stepMs })));
+    return (tail && withTail(known, tail, from)) || api<MarkedSeries>(path({ from, to }));
+  };
   const query = useQuery(key, async () => {
     reading.current++;
-    const series = await api<MarkedSeries>(path(spanOf(range, polledAt))).finally(() => reading.current--);
+    const series = await read().finally(() => reading.current--);
+    latest.current = { key, series };
     return 'fit' in range ? fitToData(series) : series;
   });
 

@@ -35,6 +35,7 @@ export const seriesQuerySchema = z
     to: time,
     node: z.string().optional(),
     points: z.coerce.number().int().min(2).max(MAX_POINTS).optional(),
+    step: z.coerce.number().int().min(1).max(1e12).optional(),
   })
   .transform(({ from, to = Date.now(), ...rest }) => ({ ...rest, from: from ?? to - HOUR_MS, to }))
   .refine(({ from, to }) => from <= to, { path: ['from'], error: 'must not be after "to"' });

@@ -83,6 +83,8 @@ export interface Series {
   partial: boolean[];
 }
 
+export const DEFAULT_POINTS = 300;
+
 export interface SeriesQuery {
   target: string;
   /** A node's address; without it, the whole target. */
@@ -90,6 +92,8 @@ export interface SeriesQuery {
   metrics: MetricName[];
   from: number;
   to: number;
-  /** The most points to return; 300 by default. */
+  /** The most points to return. */
   points?: number;
+  /** The least time that a point covers, in milliseconds. */
+  step?: number;
 }

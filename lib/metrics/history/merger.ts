@@ -4,6 +4,7 @@ import { compact, emptyPoint, FIRST_CELL, type Point, type Slots } from './point
 
 /** Makes one point of many rows: means weighted by time (the hit rate by lookups), and the peaks kept. */
 export class Merger {
+  private readonly empty: Point;
   private readonly wanted: Uint8Array;
   /** The row in hand, three numbers a place. */
   private readonly cells: Float64Array;
@@ -12,10 +13,8 @@ export class Merger {
   /** For each metric: the weighted total, the weights, the lowest and the highest. */
   private readonly sums: Float64Array;
 
-  constructor(
-    metrics: Metric[],
-    private readonly slots: Slots,
-  ) {
+  constructor(metrics: Metric[], slots: Slots) {
+    this.empty = emptyPoint(slots);
     const placeOf = (name: string) => FIRST_CELL + slots[name as MetricName].index;
     const places = metrics.flatMap(({ name, weightedBy = name }) => [placeOf(name), placeOf(weightedBy)]);
     this.wanted = new Uint8Array(Math.max(FIRST_CELL, ...places) + 1).fill(1, 0, FIRST_CELL);
@@ -36,7 +35,7 @@ export class Merger {
       sums[i + 2] = Infinity;
       sums[i + 3] = -Infinity;
     }
-    const point = emptyPoint(this.slots);
+    const point = this.empty.slice() as Point;
     for (const row of rows) {
       decodeCells(row, this.wanted, cells);
       point[0] += cells[0]!;

@@ -1,11 +1,10 @@
 import { METRICS } from '@/lib/metrics/catalogue';
-import type { Columns, Series, SeriesQuery } from '@/lib/metrics/types';
+import { DEFAULT_POINTS, type Columns, type Series, type SeriesQuery } from '@/lib/metrics/types';
 import { Merger } from './merger';
 import { readCell, type Point } from './point';
 import type { Row, Tables } from './tables';
 import { floorTo, TIERS, type Tier } from './tiers';
 
-export const DEFAULT_POINTS = 300;
 /** Decoding rows is the cost of a query, so a tier that would give more than this yields to a coarser one. */
 const MAX_ROWS = 2000;
 const STEPS_MS = [
@@ -40,15 +39,19 @@ function readRows(tables: Tables, series: number, tier: Tier, from: number, to: 
 }
 
 /** 0 keeps raw samples as they are. Round steps keep the points in place from one refresh to the next. */
-function pickStep(rows: Row[], tier: Tier, points: number): number {
-  if (tier.stepMs === 0 && rows.length <= points) return 0;
-  const needed = Math.max(tier.stepMs, ((rows.at(-1)?.t ?? 0) - (rows[0]?.t ?? 0)) / Math.max(1, points - 2));
-  const fits = (step: number) => step >= needed && (tier.stepMs === 0 || step % tier.stepMs === 0);
+function pickStep(rows: Row[], tier: Tier, { points = DEFAULT_POINTS, step = 0 }: SeriesQuery): number {
+  if (tier.stepMs === 0 && step === 0 && rows.length <= points) return 0;
+  const needed = Math.max(
+    step,
+    tier.stepMs,
+    ((rows.at(-1)?.t ?? 0) - (rows[0]?.t ?? 0)) / Math.max(1, points - 2),
+  );
+  const fits = (stepMs: number) => stepMs >= needed && (tier.stepMs === 0 || stepMs % tier.stepMs === 0);
   return STEPS_MS.find(fits) ?? Math.ceil(needed / 86_400_000) * 86_400_000;
 }
 
 export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], pollMs: number): Series {
-  const { from, to, points = DEFAULT_POINTS } = query;
+  const { from, to } = query;
   const metrics = METRICS.filter(({ name }) => query.metrics.includes(name));
   const result = { from, to, stepMs: pollMs, t: [] as number[] };
   const series = tables.findSeries(query.target, query.node ?? '') ?? -1;
@@ -57,7 +60,7 @@ export function querySeries(tables: Tables, query: SeriesQuery, unsaved: Row[], 
   const rows = readRows(tables, series, tier, from, to).concat(
     unsaved.filter(({ t }) => t >= from && t <= to),
   );
-  const stepMs = pickStep(rows, tier, points);
+  const stepMs = pickStep(rows, tier, query);
   result.stepMs = Math.max(stepMs, pollMs);
 
   const merger = new Merger(metrics, tables.slots);

@@ -1,0 +1,36 @@
+import type { Columns, Series } from '@/lib/metrics/types';
+import type { MarkedSeries } from './use-series';
+
+/**
+ * Where to read from to bring a live series up to `to`, or null if it is better read whole: its points are still single
+ * polls, they have become too many for their step, or the clock went back.
+ */
+export function tailStart({ t, stepMs, to: readTo }: Series, to: number, points: number): number | null {
+  const [start, last] = t.slice(-2);
+  const isInSteps = t.length > 2 && start! % stepMs === 0 && last! % stepMs === 0;
+  return isInSteps && t.length <= points && to >= readTo ? start! : null;
+}
+
+/** `known` from `from` on, with its last points replaced by `tail`. Null if their steps differ. */
+export function withTail(known: MarkedSeries, tail: MarkedSeries, from: number): MarkedSeries | null {
+  const [seam] = tail.t;
+  if (tail.stepMs !== known.stepMs || seam === undefined) return null;
+  const isKept = (_: unknown, i: number) => known.t[i]! >= from && known.t[i]! < seam;
+  const join = (old: Columns, added: Columns): Columns =>
+    Object.fromEntries(
+      Object.entries(added).map(([name, values]) => [
+        name,
+        old[name as keyof Columns]!.filter(isKept).concat(values),
+      ]),
+    );
+  return {
+    ...tail,
+    from,
+    t: known.t.filter(isKept).concat(tail.t),
+    series: join(known.series, tail.series),
+    min: join(known.min, tail.min),
+    max: join(known.max, tail.max),
+    partial: known.partial.filter(isKept).concat(tail.partial),
+    markers: known.markers.filter(({ at }) => at >= from && at < tail.from).concat(tail.markers),
+  };
+}
