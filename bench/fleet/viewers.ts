@@ -8,7 +8,7 @@ import { ADMIN_TOKEN } from '@/lib/testing/api';
 import type { App } from '@/lib/testing/app';
 import { timeMs } from '../harness';
 
-const SETTLE_MS = 3000;
+const SETTLE_MS = 7000;
 const RECORD_MS = 10_000;
 const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
 

@@ -2,14 +2,14 @@
 
 import Link from 'next/link';
 import { Notice } from '@/components/ui/notice';
-import { useApi } from '@/components/ui/use-api';
+import { useStatus } from './use-status';
 
 /**
  * Cachescope's own problems, such as a full disk. A monitor that fails silently looks like good news. They stick to
  * the foot of the window, where they are always in sight and their coming moves nothing.
  */
 export function StatusBanner() {
-  const { data, error } = useApi<{ problems: string[] }>('/api/v1/status', { refreshMs: 5000 });
+  const { data, error } = useStatus(5000);
   const problems = error ? [] : (data?.problems ?? []);
   return (
     <div

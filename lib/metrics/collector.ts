@@ -11,6 +11,8 @@ const TICK_MS = 250;
 const FIRST_POLLS_PER_TICK = 100;
 /** Replies come back together, and a request would wait for all of them. */
 const POLLS_PER_PASS = 8;
+/** When requests make the passes long, polls come first. */
+const MAX_WAIT_MS = 100;
 
 interface Events {
   /** After every poll, answered or not. */
@@ -123,7 +125,8 @@ export class Collector {
   }
 
   private startSome(): void {
-    for (const { entry, dueAt } of this.queue.splice(0, POLLS_PER_PASS)) {
+    const overdue = this.queue.findLastIndex(({ dueAt }) => performance.now() - dueAt > MAX_WAIT_MS) + 1;
+    for (const { entry, dueAt } of this.queue.splice(0, Math.max(POLLS_PER_PASS, overdue))) {
       if (this.entries.get(entry.target.name) === entry)
         void this.poll(entry, performance.now() - dueAt > this.pollMs / 2);
     }

@@ -7,7 +7,7 @@ import { startDemo, type Demo } from '@/lib/demo/start';
 import { isAppError } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
 import { createLogger } from '@/lib/support/log';
-import { localUrl, type RuntimeOptions } from './core';
+import type { RuntimeOptions } from './core';
 import { shared } from './current';
 import { startRuntime, type Runtime } from './runtime';
 
@@ -28,8 +28,7 @@ function demoOptions(options: RuntimeOptions, shop: Demo): RuntimeOptions {
   return { ...options, dataDir, config: configSchema.parse(demoConfig(shop.url)) };
 }
 
-function greeting({ options, signIns, collector }: Runtime): string {
-  const url = localUrl(options);
+function greeting({ options, signIns, collector, publicUrl: url }: Runtime): string {
   if (options.demo) {
     return `The demo is running: a real Redis and a shop's traffic. Ctrl-C stops both.\n\n  Open ${url}/api/v1/session/demo?token=${signIns.linkToken}`;
   }

@@ -34,7 +34,7 @@ const FLUSH_MS = 900;
 const SWEEP_MS = 5000;
 
 /** Where a browser on this machine reaches the server. */
-export function localUrl({ host, port }: RuntimeOptions): string {
+function localUrl({ host, port }: RuntimeOptions): string {
   const reachable = host === '0.0.0.0' ? '127.0.0.1' : host === '::' ? '::1' : host;
   return `http://${formatEndpoint({ host: reachable, port })}${process.env.NEXT_PUBLIC_BASE_PATH ?? ''}`;
 }

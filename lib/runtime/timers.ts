@@ -1,4 +1,4 @@
-import { isDiskError, messageOf } from '@/lib/support/errors';
+import { causeOf } from '@/lib/support/errors';
 import type { Logger } from '@/lib/support/log';
 
 /** Recurring work. A run never overlaps the one before, and a failure is shown instead of ending the process. */
@@ -19,8 +19,7 @@ export class Timers {
         if (this.failures.delete(label)) this.log.info(`${label} works again`);
       } catch (err) {
         if (!this.failures.has(label)) this.log.error({ err }, `${label} failed`);
-        const cause = isDiskError(err) ? 'the disk of the data directory is full or failing' : messageOf(err);
-        this.failures.set(label, `${label} failed: ${cause}. It is tried again by itself.`);
+        this.failures.set(label, `${label} failed: ${causeOf(err)}. It is tried again by itself.`);
       } finally {
         isRunning = false;
       }

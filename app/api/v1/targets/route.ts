@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { targetSchema } from '@/lib/config/target-schema';
+import { jsonReply } from '@/lib/http/json';
 import { route } from '@/lib/http/route';
 import { targetListJson } from '@/lib/metrics/overview';
 
@@ -11,9 +12,7 @@ export const GET = route(
   },
   ({ runtime, query }) => {
     const states = runtime.collector.all().map(({ state }) => state);
-    return new Response(targetListJson(states, query.brief), {
-      headers: { 'content-type': 'application/json' },
-    });
+    return jsonReply(targetListJson(states, query.brief));
   },
 );
 

@@ -1,0 +1,8 @@
+'use client';
+
+import { useApi } from '@/components/ui/use-api';
+
+/** Every page shows it in two places. One of them keeps it fresh for both. */
+export function useStatus(refreshMs: number) {
+  return useApi<{ problems: string[]; firing: number }>('/api/v1/status', { refreshMs });
+}
