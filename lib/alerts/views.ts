@@ -7,49 +7,45 @@ import { currentWording, type Slot, type Watch } from './watch';
 const STATES = ['firing', 'pending', 'resolved'];
 const SEVERITIES = ['critical', 'warning', 'info'];
 
-const QUIET = {
-  id: null,
-  firedAt: null,
-  dueAt: null,
-  resolution: null,
-  evidence: [],
-  unknown: null,
-  isRecovering: false,
-  silencedUntil: null,
-  isMeantToBeFull: false,
-};
-
-function ruleFields({ name, metric, direction, threshold, severity }: Alert['rule']) {
-  return { rule: name, metric, direction, threshold, severity };
-}
-
-export function storedView(alert: Alert): AlertView {
-  const { id, target, firedAt, summary, evidence, resolution } = alert;
+/** One literal, then assignments: spreading objects into each other took most of the time of a long list. */
+function viewOf(rule: Alert['rule'], target: string, alert: Alert | null): AlertView {
+  const resolution = alert?.resolution;
   return {
-    ...QUIET,
-    ...ruleFields(alert.rule),
-    ...{ id, target, firedAt, summary, evidence },
-    state: resolution ? 'resolved' : 'firing',
-    value: (resolution ?? alert).value,
-    since: resolution?.at ?? firedAt,
+    id: alert?.id ?? null,
+    rule: rule.name,
+    target,
+    metric: rule.metric,
+    direction: rule.direction,
+    threshold: rule.threshold,
+    severity: rule.severity,
+    state: resolution ? 'resolved' : alert ? 'firing' : 'pending',
+    value: (resolution ?? alert)?.value ?? null,
+    since: resolution?.at ?? alert?.firedAt ?? 0,
+    firedAt: alert?.firedAt ?? null,
+    dueAt: null,
+    summary: alert?.summary ?? 'The threshold was crossed, and then the data stopped.',
     resolution: resolution?.summary ?? null,
+    evidence: alert?.evidence ?? [],
+    unknown: null,
+    isRecovering: false,
+    silencedUntil: null,
+    isMeantToBeFull: false,
   };
 }
+
+export const storedView = (alert: Alert) => viewOf(alert.rule, alert.target, alert);
 
 function liveView(watch: Watch, slot: Slot, progress: Progress): AlertView {
-  const { rule, alert } = slot;
+  const { rule } = slot;
+  const view = viewOf(rule, watch.target, slot.alert);
   const wording = currentWording(watch, slot);
-  const live = {
-    value: wording?.value ?? null,
-    summary: (wording ?? alert)?.summary ?? 'The threshold was crossed, and then the data stopped.',
-    unknown: slot.verdict === 'unknown' ? whyUnknown(rule, watch.state) : null,
-    isMeantToBeFull: watch.state !== null && isMeantToBeFull(rule, watch.state),
-  };
-  if (progress.phase === 'firing') {
-    return { ...storedView(alert!), ...live, isRecovering: progress.clearSince !== null };
-  }
-  const { activeAt: since, dueAt } = progress;
-  return { ...QUIET, ...ruleFields(rule), ...live, target: watch.target, state: 'pending', since, dueAt };
+  view.value = wording?.value ?? null;
+  view.summary = wording?.summary ?? view.summary;
+  view.unknown = slot.verdict === 'unknown' ? whyUnknown(rule, watch.state) : null;
+  view.isMeantToBeFull = watch.state !== null && isMeantToBeFull(rule, watch.state);
+  if (progress.phase === 'firing') view.isRecovering = progress.clearSince !== null;
+  else [view.since, view.dueAt] = [progress.activeAt, progress.dueAt];
+  return view;
 }
 
 export function activeViews(watches: Watch[]): AlertView[] {
