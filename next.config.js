@@ -1,5 +1,7 @@
 // A sub-path is fixed when the pages are built, so it is a build setting.
-const basePath = (process.env.CACHESCOPE_BASE_PATH ?? '').trim().replace(/\/+$/, '');
+const basePath = `/${(process.env.CACHESCOPE_BASE_PATH ?? '').trim()}`
+  .replace(/^\/+/, '/')
+  .replace(/\/+$/, '');
 
 /** @type {import('next').NextConfig} */
 const config = {

@@ -39,5 +39,7 @@ export function proxy(request: NextRequest) {
   return response;
 }
 
-/** Pages, and only those API calls that have an escape in their path: the others are spared the detour. */
-export const config = { matcher: ['/', '/((?!api/|_next/|metrics$|icon).*)', '/api/(.*%.*)'] };
+/** Pages, and only those API calls whose path may have a broken escape: the others are spared the detour. */
+export const config = {
+  matcher: ['/', '/((?!api/|_next/|metrics$|icon).*)', '/api/(.*%(?![0-7][0-9a-fA-F]).*)'],
+};

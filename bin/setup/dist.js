@@ -17,10 +17,11 @@ const SOURCES = [
 /** @param {string[]} parts */
 const at = (...parts) => path.join(ROOT, ...parts);
 
-function buildWebServer() {
+/** @param {string} dist @param {string} basePath */
+function buildWebServer(dist, basePath) {
   // stdout is kept free, because `npm pack --json` runs the build too.
-  run(['next', 'build'], {}, ['ignore', 'ignore', 'inherit']);
-  const app = at('dist/app');
+  run(['next', 'build'], { CACHESCOPE_BASE_PATH: basePath }, ['ignore', 'ignore', 'inherit']);
+  const app = path.join(dist, 'app');
   fs.cpSync(at('.next/standalone'), app, { recursive: true, verbatimSymlinks: true });
   fs.cpSync(at('.next/static'), path.join(app, '.next/static'), { recursive: true });
   // Its `files` list would make `npm pack` leave out most of this folder.
@@ -41,20 +42,25 @@ function buildWebServer() {
   }
 }
 
-async function buildCliAndKit() {
+/** @param {import('esbuild').BuildOptions} options */
+async function bundle(options) {
   const { build } = await import('esbuild');
-  /** @type {import('esbuild').BuildOptions} */
-  const common = {
+  await build({
     absWorkingDir: ROOT,
     bundle: true,
     platform: 'node',
     target: 'node20',
     logLevel: 'warning',
-  };
-  await build({
-    ...common,
+    ...options,
+  });
+}
+
+/** The web server and the command line. @param {string} dist @param {string} basePath */
+export async function buildProgram(dist, basePath) {
+  buildWebServer(dist, basePath);
+  await bundle({
     entryPoints: { cli: 'lib/cli/main.ts' },
-    outdir: 'dist',
+    outdir: dist,
     format: 'esm',
     splitting: true,
     minifyWhitespace: true,
@@ -64,9 +70,12 @@ async function buildCliAndKit() {
       js: "import { createRequire as __require_at } from 'node:module'; const require = __require_at(import.meta.url);",
     },
   });
-  const kit = { ...common, entryPoints: ['lib/cache/index.ts'], external: ['ioredis', 'lru-cache'] };
-  await build({ ...kit, format: 'esm', outfile: 'dist/cache/index.js' });
-  await build({ ...kit, format: 'cjs', outfile: 'dist/cache/index.cjs' });
+}
+
+async function buildKit() {
+  const kit = { entryPoints: ['lib/cache/index.ts'], external: ['ioredis', 'lru-cache'] };
+  await bundle({ ...kit, format: 'esm', outfile: 'dist/cache/index.js' });
+  await bundle({ ...kit, format: 'cjs', outfile: 'dist/cache/index.cjs' });
   run(['tsc', '-p', 'bin/setup/tsconfig.kit.json']);
   // Under Node's own module rules, an import needs its ending.
   for (const name of fs.readdirSync(at('dist/cache')).filter((file) => file.endsWith('.d.ts'))) {
@@ -76,10 +85,11 @@ async function buildCliAndKit() {
 }
 
 export function ensureBuild() {
-  return whenStale('dist/.stamp', SOURCES, process.env.CACHESCOPE_BASE_PATH ?? '', async () => {
+  const basePath = process.env.CACHESCOPE_BASE_PATH ?? '';
+  return whenStale('dist/.stamp', SOURCES, basePath, async () => {
     console.error('Building Cachescope. This takes about a minute.');
     fs.rmSync(at('dist'), { recursive: true, force: true });
-    buildWebServer();
-    await buildCliAndKit();
+    await buildProgram(at('dist'), basePath);
+    await buildKit();
   });
 }
