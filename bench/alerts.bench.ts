@@ -1,8 +1,9 @@
-// npm run bench -- alerts [latency | backtest | rules | crash | alertmanager | metrics] [SIZE]
+// npm run bench -- alerts [latency | backtest | rules | crash | alertmanager | metrics | fleet | logs | config] [SIZE]
 // `alertmanager` needs prometheus-alertmanager on the PATH, and `metrics` needs promtool.
 import { args } from './harness';
 import { alertmanager, metrics } from './alerts/prometheus';
 import { crash, latency } from './alerts/delivery';
+import { config, fleet, logs } from './alerts/limits';
 import { backtest, rules } from './alerts/evaluation';
 
 const PARTS: Record<string, (size?: number) => Promise<void>> = {
@@ -12,6 +13,9 @@ const PARTS: Record<string, (size?: number) => Promise<void>> = {
   crash,
   alertmanager,
   metrics,
+  fleet,
+  logs,
+  config,
 };
 
 process.env.CACHESCOPE_LOG_LEVEL ??= 'silent';
