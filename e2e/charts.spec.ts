@@ -14,8 +14,8 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
   const app = await startApp({ config: { targets: [{ name: 'shop', url: server.url }], rules } });
   await signIn(page, app, 'viewer');
   await page.goto(`${app.url}/targets/shop`);
-  const health = page.getByRole('region', { name: 'Health' });
-  await expect(health).toHaveText('Not evicting');
+  const health = page.getByRole('region', { name: 'Health', exact: true });
+  await expect(health).toHaveText(/^Not evicting/);
   await expect(chart(page, 'Hit rate')).toHaveText('No lookups in this range');
   await expect(chart(page, 'Memory')).toContainText('Alert above 80%');
   const placeOfCharts = () => chart(page, 'Memory').boundingBox();
@@ -28,11 +28,11 @@ test('a cache fills, evicts and fires an alert on live charts', async ({ page, s
     );
     expect(await health.innerText()).toMatch(/^Evicting [\d,.]+ keys\/s/);
   }).toPass({ intervals: [100] });
-  const alerts = page.getByRole('region', { name: 'Alerts' }).getByRole('button');
+  const alerts = page.getByRole('region', { name: 'Alerts', exact: true }).getByRole('button');
   await expect(alerts).toContainText('memory-high is firing');
   expect(await placeOfCharts()).toEqual(calmPlace);
   await alerts.press('Enter');
-  await expect(page.getByRole('region', { name: 'Firing and pending' })).toContainText('Evidence');
+  await expect(page.getByRole('region', { name: 'More on alerts' })).toContainText('Evidence');
   await expect(chart(page, 'Memory').locator('[data-marker=alert]')).toBeVisible();
   await expectAccessible(page);
   await alerts.press('Enter');

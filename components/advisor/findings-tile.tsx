@@ -1,10 +1,8 @@
 'use client';
 
-import clsx from 'clsx';
-import { ChevronRight, Lightbulb } from 'lucide-react';
-import Link from 'next/link';
+import { Lightbulb } from 'lucide-react';
 import { targetPage } from '@/components/ui/paths';
-import { tileClass, TileFace, type TileWords } from '@/components/ui/tile';
+import { Tile, type TileWords } from '@/components/ui/tile';
 import type { FindingsReport } from '@/lib/advisor/findings/types';
 import { plural } from '@/lib/support/format';
 import { KIND_TITLES, SEVERITIES } from './labels';
@@ -29,20 +27,5 @@ export function FindingsTile({ target }: { target: string }) {
   const words: TileWords = data
     ? summarise(data)
     : { tone: 'neutral', title: error && 'The findings could not be read', detail: error?.message };
-  return (
-    <section aria-label="Worst finding" className="h-15 md:h-24">
-      <Link
-        href={targetPage(target, '/advisor')}
-        prefetch={false}
-        className={clsx(tileClass(words.tone), 'hover:border-line-strong')}
-      >
-        <TileFace
-          {...words}
-          icon={words.tone === 'warn' ? Lightbulb : undefined}
-          className="line-clamp-2 md:line-clamp-4"
-          cue={<ChevronRight aria-hidden size={16} className="shrink-0 text-muted" />}
-        />
-      </Link>
-    </section>
-  );
+  return <Tile label="Worst finding" {...words} warnIcon={Lightbulb} href={targetPage(target, '/advisor')} />;
 }

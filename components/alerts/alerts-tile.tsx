@@ -1,12 +1,10 @@
 'use client';
 
 import clsx from 'clsx';
-import { Bell, ChevronDown } from 'lucide-react';
+import { Bell } from 'lucide-react';
 import Link from 'next/link';
-import { useState } from 'react';
-import { Card } from '@/components/ui/card';
 import { withQuery } from '@/components/ui/paths';
-import { tileClass, TileFace, type TileWords } from '@/components/ui/tile';
+import { Tile, type TileWords } from '@/components/ui/tile';
 import { AddReceiver } from './add-receiver';
 import { AlertList } from './alert-list';
 import { summariseAlerts } from './summarise-alerts';
@@ -18,7 +16,6 @@ const FLEET_PAGE_SIZE = 5;
 /** The alerts of a target, or of all, in a box that keeps its size. A press opens the list below it. */
 export function AlertsTile({ target }: { target?: string }) {
   const { data, error } = useAlerts(target);
-  const [isOpen, setOpen] = useState(false);
   const isOneTarget = target !== undefined;
   const words: TileWords = data
     ? summariseAlerts(data.alerts, data.receiverCount, isOneTarget)
@@ -26,52 +23,27 @@ export function AlertsTile({ target }: { target?: string }) {
   const active = data?.alerts.filter(({ state }) => state !== 'resolved') ?? [];
 
   return (
-    <>
-      <section aria-label="Alerts" className={isOneTarget ? 'h-15 md:h-24' : 'h-15'}>
-        <button
-          type="button"
-          aria-expanded={isOpen}
-          onClick={() => setOpen(!isOpen)}
-          className={clsx(tileClass(words.tone), 'hover:border-line-strong')}
-        >
-          <TileFace
-            {...words}
-            icon={words.tone === 'warn' ? Bell : undefined}
-            className={clsx('line-clamp-2', isOneTarget && 'md:line-clamp-4')}
-            cue={
-              <ChevronDown
-                aria-hidden
-                size={16}
-                className={clsx('shrink-0 text-muted', isOpen && 'rotate-180')}
-              />
-            }
-          />
-        </button>
-      </section>
-      {isOpen && (
-        <Card flush aria-label="Firing and pending" className="col-span-full md:order-last">
-          <AlertList
-            alerts={active}
-            hideTarget={isOneTarget}
-            pageSize={isOneTarget ? undefined : FLEET_PAGE_SIZE}
-          />
-          <div
-            className={clsx(
-              'flex flex-wrap items-center gap-x-4 gap-y-2 px-4 py-2.5 text-[13px]',
-              active.length > 0 && 'border-t',
-            )}
-          >
-            {active.length === 0 && <p className="text-muted">Nothing is firing or pending.</p>}
-            <Link href={withQuery('/alerts/history', { target })} prefetch={false} className="link">
-              Earlier alerts
-            </Link>
-            <Link href="/alerts/rules" prefetch={false} className="link mr-auto">
-              Rules
-            </Link>
-            {data?.receiverCount === 0 && <AddReceiver />}
-          </div>
-        </Card>
-      )}
-    </>
+    <Tile label="Alerts" {...words} warnIcon={Bell} isLow={!isOneTarget}>
+      <AlertList
+        alerts={active}
+        hideTarget={isOneTarget}
+        pageSize={isOneTarget ? undefined : FLEET_PAGE_SIZE}
+      />
+      <div
+        className={clsx(
+          'flex flex-wrap items-center gap-x-4 gap-y-2 px-4 py-2.5 text-[13px]',
+          active.length > 0 && 'border-t',
+        )}
+      >
+        {active.length === 0 && <p className="text-muted">Nothing is firing or pending.</p>}
+        <Link href={withQuery('/alerts/history', { target })} prefetch={false} className="link">
+          Earlier alerts
+        </Link>
+        <Link href="/alerts/rules" prefetch={false} className="link mr-auto">
+          Rules
+        </Link>
+        {data?.receiverCount === 0 && <AddReceiver />}
+      </div>
+    </Tile>
   );
 }

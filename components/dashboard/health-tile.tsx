@@ -1,9 +1,9 @@
 'use client';
 
-import clsx from 'clsx';
 import Link from 'next/link';
 import { targetPage } from '@/components/ui/paths';
-import { tileClass, TileFace } from '@/components/ui/tile';
+import { Tile } from '@/components/ui/tile';
+import type { Tone } from '@/components/ui/tone';
 import { useHydrated } from '@/components/ui/use-hydrated';
 import { useTarget } from '@/components/ui/use-target';
 import { findHitRateFall } from '@/lib/metrics/hit-rate-fall';
@@ -11,31 +11,36 @@ import { explainFall } from './explain-fall';
 import { describeTrouble } from './trouble';
 import type { MarkedSeries } from './use-series';
 
+const REASSURANCES: Partial<Record<Tone, string>> = {
+  ok: 'Nothing in the latest poll points to trouble.',
+  info: 'Evicting alone is no trouble: that is how a full cache makes room.',
+};
+
 /** How the target is doing now, whatever range the charts show. */
 export function HealthTile({ lastHour }: { lastHour: MarkedSeries | undefined }) {
   const target = useTarget();
   const isHydrated = useHydrated();
   const fall = lastHour ? findHitRateFall(lastHour) : null;
   const { tone, text } = describeTrouble(target, fall, Date.now());
-  const detail =
-    target.status === 'down' ? (
-      <Link href={targetPage(target.name, '/connection')} prefetch={false} className="link">
-        Check the connection
-      </Link>
-    ) : (
-      [
-        target.partial && 'The totals are partial: they leave out a node.',
-        lastHour && fall && explainFall(lastHour, fall),
-      ]
-        .filter(Boolean)
-        .join(' ')
-    );
+  const notes = [
+    target.partial && 'The totals are partial: they leave out a node.',
+    lastHour && fall && explainFall(lastHour, fall),
+  ].filter(Boolean);
+  const isDown = target.status === 'down';
+  const detail = isDown ? 'Cachescope keeps trying.' : notes.join(' ') || REASSURANCES[tone];
+  const [path, words] =
+    isDown || target.status === 'degraded'
+      ? ['/connection', 'Check the connection']
+      : ['/advisor', 'Open the advisor'];
   return (
-    <div className="h-20 md:h-24">
-      {/* No other page has these words, so long ones scroll where the other tiles cut theirs. */}
-      <section aria-label="Health" tabIndex={0} className={clsx(tileClass(tone), 'overflow-y-auto')}>
-        <TileFace tone={tone} title={isHydrated ? text : undefined} detail={detail} />
-      </section>
-    </div>
+    <Tile label="Health" tone={tone} title={isHydrated ? text : undefined} detail={detail}>
+      <div className="space-y-1 px-4 py-3 wrap-anywhere">
+        <p className="font-semibold">{text}</p>
+        <p>{detail}</p>
+        <Link href={targetPage(target.name, path)} prefetch={false} className="link text-[13px]">
+          {words}
+        </Link>
+      </div>
+    </Tile>
   );
 }

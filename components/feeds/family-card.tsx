@@ -116,7 +116,8 @@ export function FamilyCard({ family, onEdit, onTrim }: Props) {
           ) : (
             'Not surveyed yet. With sampling off, that waits for Measure. '
           )}
-          {survey?.complete === false && 'A node is down, so its feeds are missing. '}
+          {survey?.complete === false &&
+            'Some feeds are missing: a node is down, an ACL hides them, or their slot is moving. '}
           {survey?.lengths === 'estimated' &&
             (survey.longest === null
               ? 'Lengths are unknown until measured. '

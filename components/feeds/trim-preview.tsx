@@ -67,6 +67,11 @@ export function TrimPreview({ trim, onBack, onStarted }: Props) {
           </p>
         )}
       </div>
+      {trim.gaps.map((gap) => (
+        <Notice key={gap} tone="warn">
+          {gap}
+        </Notice>
+      ))}
       {cut && <TrimCut cut={cut} isOneOfMany={trim.matched > 1} />}
       {largest.length > 1 && (
         <Disclosure summary="The feeds that lose most">

@@ -55,7 +55,7 @@ export function LinkTabs({ label, tabs }: LinkTabsProps) {
   return (
     <nav
       aria-label={label}
-      className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none]"
+      className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] max-sm:mask-r-from-90% max-sm:pr-8"
     >
       {tabs.map((tab) => (
         <Link
@@ -65,7 +65,7 @@ export function LinkTabs({ label, tabs }: LinkTabsProps) {
           prefetch={false}
           aria-current={tab.current ? 'page' : undefined}
           className={clsx(
-            'flex items-center gap-1.5 border-b-2 px-3 py-2.5 font-medium whitespace-nowrap -outline-offset-2',
+            'flex items-center gap-1.5 border-b-2 px-2 py-2.5 sm:px-3 font-medium whitespace-nowrap -outline-offset-2',
             tab.current ? 'border-accent' : 'border-transparent text-muted hover:text-ink',
           )}
         >
