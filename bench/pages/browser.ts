@@ -53,25 +53,44 @@ export async function medianLoadMs(url: string, selector: string, runs = 3): Pro
   return percentile(times, 0.5);
 }
 
-/** Browsers report only tasks over 50 ms, so 0 means that there was none. */
-export async function longestTaskMs(page: Page, watchMs: number): Promise<number> {
+const DRAW_MS = 300;
+
+/**
+ * Watches for a time, and on until an answer from `refreshed` has been drawn. Browsers report only tasks over
+ * 50 ms, so 0 means that there was none.
+ */
+export async function longestTaskMs(page: Page, watchMs: number, refreshed = /\/api\//): Promise<number> {
   await page.evaluate(`
     window.longestMs = 0;
     new PerformanceObserver((list) => {
       longestMs = Math.max(longestMs, ...list.getEntries().map(({ duration }) => duration));
     }).observe({ type: 'longtask' })`);
-  await Promise.all([page.waitForResponse(/\/api\//), sleep(watchMs)]);
+  await Promise.all([
+    page
+      .waitForResponse(refreshed)
+      .then((response) => response.finished())
+      .then(() => sleep(DRAW_MS)),
+    sleep(watchMs),
+  ]);
   return page.evaluate<number>('longestMs');
 }
 
 const SETTLE_MS = 700;
 
-/** A page's median load of three, and its longest task in 10 s of refreshes that come five times as fast. */
-export async function timePage(name: string, url: string, selector: string): Promise<void> {
-  const times = [await medianLoadMs(url, selector, 1), await medianLoadMs(url, selector, 1)];
+/** A page's second load, and its longest task while refreshes come five times as fast. */
+export async function timePage(
+  name: string,
+  url: string,
+  selector: string,
+  refreshed?: RegExp,
+): Promise<void> {
+  // The first load makes the server load the page's code.
+  await medianLoadMs(url, selector, 1);
   const { page, shownMs } = await open(url, selector, fasterTimers(5));
-  report(`${name}, shown with an empty cache`, percentile([...times, shownMs], 0.5), 'ms');
+  report(`${name}, shown with an empty cache`, shownMs, 'ms');
   await sleep(SETTLE_MS);
-  report(`${name}, longest task while refreshing`, await longestTaskMs(page, 2000), 'ms', { atMost: 100 });
+  report(`${name}, longest task while refreshing`, await longestTaskMs(page, 1500, refreshed), 'ms', {
+    atMost: 100,
+  });
   await page.close();
 }

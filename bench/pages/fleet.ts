@@ -18,7 +18,7 @@ export async function fleet(count = 1000): Promise<void> {
   await until('every target', async () => (await read('/targets?brief=true')).targets.every(isUp), 60_000);
 
   const name = `Overview of ${count} targets`;
-  await timePage(name, app.url, ROW);
+  await timePage(name, app.url, ROW, /brief/);
   const { page } = await open(app.url, ROW);
   const last = `cache-${count - 1}`;
   const search = page.getByLabel('Search targets');
@@ -34,8 +34,8 @@ export async function fleet(count = 1000): Promise<void> {
     await app.api('POST', '/rules', { name: rule, metric: 'connected_clients', above: 0 });
   const alerts = RULES.length * count;
   await until('the alerts', async () => (await read('/alerts/count')).firing >= alerts, 60_000);
-  await timePage(`${name} and ${alerts} alerts`, app.url, ROW);
-  await timePage(`List of ${alerts} alerts`, `${app.url}/alerts`, 'main li');
+  await timePage(`${name} and ${alerts} alerts`, app.url, ROW, /v1\/alerts$/);
+  await timePage(`List of ${alerts} alerts`, `${app.url}/alerts`, 'main li', /v1\/alerts$/);
   await timePage(`History of ${alerts} alerts`, `${app.url}/alerts/history`, 'main li');
   await app.stop();
   await server.stop();

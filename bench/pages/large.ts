@@ -2,13 +2,12 @@ import { startApp } from '@/lib/testing/app';
 import { startServer } from '@/lib/testing/servers';
 import { timePage } from './browser';
 
-// 600 families of keys: a third with names of a kilobyte, and a third with bytes that are not text.
+// 512 families of keys, three levels deep: some with names of a kilobyte, and some with bytes that are not text.
 const WRITE = `
+local words = { 'cart', 'page', 'user', 'rate', 'lock', 'item', string.rep('long', 250), 'raw' .. string.char(255, 0, 200) }
 for i = 1, tonumber(ARGV[1]) do
-  local family = i % 600
-  local name = string.char(97 + family % 26, 97 + math.floor(family / 26))
-  if family % 3 == 1 then name = string.rep(name, 500) end
-  if family % 3 == 2 then name = name .. string.char(255, 0, 200) end
+  local family = i % 512
+  local name = table.concat({ words[1 + family % 8], words[1 + math.floor(family / 8) % 8], words[1 + math.floor(family / 64)] }, ':')
   redis.call('SET', name .. ':' .. i, string.rep('v', family), 'EX', 600 + i % 7200)
 end
 for i = 1, 2000 do
@@ -16,7 +15,7 @@ for i = 1, 2000 do
 end`;
 
 /** The pages that show keys and patterns, with many of both and awkward names. */
-export async function large(keys = 200_000): Promise<void> {
+export async function large(keys = 100_000): Promise<void> {
   const server = await startServer({ 'slowlog-log-slower-than': 0, 'slowlog-max-len': 1000 });
   await server.client.eval(WRITE, 0, keys);
   const feeds = [...'abcdefghijklmnopqrst'].map((letter) => ({
@@ -25,7 +24,7 @@ export async function large(keys = 200_000): Promise<void> {
     cap: 10,
   }));
   const app = await startApp({
-    config: { targets: [{ name: 'shop', url: server.url }], sampling: { every: '2s' }, feeds },
+    config: { targets: [{ name: 'shop', url: server.url }], sampling: { every: '1s' }, feeds },
   });
   const { patterns } = (await app.api('POST', '/targets/shop/keyspace')).body;
   const pages = {

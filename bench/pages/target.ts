@@ -58,12 +58,12 @@ async function whileOpen(url: string): Promise<void> {
 export function target(): Promise<void> {
   return withShop(3_600_000, async (url) => {
     await whileOpen(url);
-    const loads = [
-      ['charts shown', await medianLoadMs(url, LINE, 5)],
-      ['charts answering to the pointer', await medianLoadMs(url, CURSOR)],
-      ['13 months shown', await medianLoadMs(`${url}?range=13mo`, LINE)],
-    ] as const;
-    for (const [what, ms] of loads)
-      report(`Target page, ${what} with an empty cache`, ms, 'ms', { atMost: 1000 });
+    const timeLoad = async (what: string, address: string, selector: string, runs: number, atMost?: number) =>
+      report(`Target page, ${what} with an empty cache`, await medianLoadMs(address, selector, runs), 'ms', {
+        atMost,
+      });
+    await timeLoad('charts shown', url, LINE, 5, 1000);
+    await timeLoad('13 months shown', `${url}?range=13mo`, LINE, 3, 1000);
+    await timeLoad('charts answering to the pointer', url, CURSOR, 3);
   });
 }

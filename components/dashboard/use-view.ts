@@ -1,14 +1,13 @@
 'use client';
 
-import { parseAsInteger, parseAsString, useQueryStates } from 'nuqs';
+import { useQueryStates } from 'nuqs';
 import { useCallback, useMemo } from 'react';
 import { readRange, type Range } from './range';
-
-const PARAMS = { range: parseAsString, from: parseAsInteger, to: parseAsInteger, node: parseAsString };
+import { VIEW_PARAMS } from './view-params';
 
 /** The range and node on show. They live in the address, so a link shares them and Back undoes a zoom. */
 export function useView() {
-  const [{ range, from, to, node }, setQuery] = useQueryStates(PARAMS, { history: 'push' });
+  const [{ range, from, to, node }, setQuery] = useQueryStates(VIEW_PARAMS, { history: 'push' });
   return {
     range: useMemo(() => readRange({ range, from, to }), [range, from, to]),
     setRange: useCallback(

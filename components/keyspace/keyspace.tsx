@@ -1,7 +1,7 @@
 'use client';
 
 import { RefreshCw, ScanSearch } from 'lucide-react';
-import { useState } from 'react';
+import { useDeferredValue, useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
@@ -50,6 +50,8 @@ export function Keyspace() {
 
   const scanned = scan.data?.report;
   const report = wanted === 'scan' && scanned ? scanned : (latest.data ?? scanned);
+  // Drawing a report is slow, so it yields to typing and clicks.
+  const drawn = useDeferredValue(report) ?? report;
   const isUnsampled = latest.error?.details?.sampled === false;
 
   return (
@@ -89,8 +91,8 @@ export function Keyspace() {
       {latest.data?.problem && report === latest.data && (
         <Notice tone="neutral">This report is not being refreshed. {latest.data.problem}</Notice>
       )}
-      {report ? (
-        <Report report={report} walkPercent={latest.data?.walkPercent ?? null} />
+      {drawn ? (
+        <Report report={drawn} walkPercent={latest.data?.walkPercent ?? null} />
       ) : (
         <Card>
           {isUnsampled ? (

@@ -1,6 +1,6 @@
 'use client';
 
-import { useState } from 'react';
+import { memo, useState } from 'react';
 import { Card } from '@/components/ui/card';
 import { Empty } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
@@ -50,7 +50,13 @@ function Figures({ report }: { report: KeyspaceReport }) {
   );
 }
 
-export function Report({ report, walkPercent }: { report: KeyspaceReport; walkPercent: number | null }) {
+export const Report = memo(function Report({
+  report,
+  walkPercent,
+}: {
+  report: KeyspaceReport;
+  walkPercent: number | null;
+}) {
   const [span, setSpan] = useState<GrowthSpan>('24h');
   const history = useApi<PatternHistory>(targetApi(useTargetName(), '/keyspace/history', { over: span }), {
     refreshMs: 10_000,
@@ -89,4 +95,4 @@ export function Report({ report, walkPercent }: { report: KeyspaceReport; walkPe
       )}
     </>
   );
-}
+});

@@ -1,17 +1,25 @@
+import { createLoader, type SearchParams } from 'nuqs/server';
 import { Dashboard } from '@/components/dashboard/dashboard';
 import { metricsOf, SECTIONS } from '@/components/dashboard/panels';
-import { DEFAULT_RANGE, fitToData, spanOf } from '@/components/dashboard/range';
+import { fitToData, readRange, spanOf } from '@/components/dashboard/range';
+import { VIEW_PARAMS } from '@/components/dashboard/view-params';
 import { currentRuntime } from '@/lib/runtime/current';
 import { readTarget, type TargetProps } from './read-target';
 
+const loadView = createLoader(VIEW_PARAMS);
+
 /** The first charts come drawn in the HTML, so they show before any script has run. */
-export default async function ChartsPage(props: TargetProps & { searchParams: Promise<object> }) {
+export default async function ChartsPage(props: TargetProps & { searchParams: Promise<SearchParams> }) {
   const target = await readTarget(props);
-  const query = await props.searchParams;
-  if (!target?.at || ['range', 'from', 'node'].some((name) => name in query)) return <Dashboard />;
+  if (!target?.at) return <Dashboard />;
 
   const { history, markers } = currentRuntime();
-  const { from, to } = spanOf(DEFAULT_RANGE, target.at);
-  const series = history.query({ target: target.name, metrics: metricsOf(SECTIONS[0]!), from, to });
-  return <Dashboard firstCharts={fitToData({ ...series, markers: markers.list(target.name, from, to) })} />;
+  const view = await loadView(props.searchParams);
+  const [range, node] = [readRange(view), view.node ?? undefined];
+  const { from, to } = spanOf(range, target.at);
+  const series = {
+    ...history.query({ target: target.name, node, metrics: metricsOf(SECTIONS[0]!), from, to }),
+    markers: markers.list(target.name, from, to, node),
+  };
+  return <Dashboard firstCharts={'fit' in range ? fitToData(series) : series} />;
 }
