@@ -9,7 +9,7 @@ import { startServer } from '@/lib/testing/servers';
 import { report } from '../harness';
 import { writeMixed } from './data';
 
-/** Each round is a new server, and so another hash seed and another slice. */
+/** Each round is a new server that loads the same keys, and so has another hash seed and another slice. */
 const ROUNDS = 12;
 /** The giants are too few to be sampled: they are what the report warns of until the walk has ended. */
 const MIN_KEYS = 100;
@@ -25,15 +25,21 @@ export async function accuracy(keys = 1_000_000): Promise<void> {
   };
   const totalErrors: number[] = [];
   let worstPoints = 0;
+  const source = await startServer();
+  await writeMixed(source.client, keys);
+  await source.client.save();
+  let truth: Awaited<ReturnType<typeof scanEverything>> | undefined;
   for (let round = 0; round < ROUNDS; round++) {
-    const server = await startServer();
-    await writeMixed(server.client, keys, round);
+    const server = await startServer({ dir: JSON.stringify(source.dir) });
     const redis = await RedisTarget.open(targetFromUrl(server.url));
     await new Job({ kind: 'bench', target: 't', share: 1 }, async (context) => {
-      const truth = await scanEverything(redis, context);
+      truth ??= await scanEverything(redis, context, { unpaced: true });
       const giants = new Giants(redis);
       const before = (await takeSample(redis, context)).report;
-      giants.adopt(truth.giants, keys);
+      giants.adopt(
+        truth.giants.map((giant) => ({ ...giant, node: server.address })),
+        keys,
+      );
       const after = (await takeSample(redis, context, { giants })).report;
       totalErrors.push(Math.abs(after.bytes! / truth.report.bytes! - 1));
       for (const real of truth.report.patterns.filter((row) => row.keys >= MIN_KEYS)) {
@@ -48,6 +54,7 @@ export async function accuracy(keys = 1_000_000): Promise<void> {
     redis.close();
     await server.stop();
   }
+  await source.stop();
   report("Worst error in a pattern's share of keys", worstPoints, 'points', { atMost: 2 });
   for (const [what, results] of Object.entries(held)) {
     // Of so few ranges, a true 95% often shows as 90%.

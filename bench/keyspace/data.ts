@@ -12,7 +12,7 @@ local function items(n, paired)
   end
   return unpack(list)
 end
-math.randomseed(ARGV[1] + ARGV[3])
+math.randomseed(ARGV[1])
 for i = tonumber(ARGV[1]), tonumber(ARGV[2]) do
   local kind = i % 100
   if i % 250000 == 777 then redis.call('SETRANGE', 'export:' .. i, 2e7, 'x')
@@ -28,7 +28,7 @@ end`;
 const PER_CALL = 50_000;
 
 /** Mixed keys with heavy-tailed sizes. */
-export async function writeMixed(client: Redis, keys: number, seed = 0): Promise<void> {
+export async function writeMixed(client: Redis, keys: number): Promise<void> {
   for (let first = 0; first < keys; first += PER_CALL)
-    await client.eval(WRITE, 0, first, Math.min(keys, first + PER_CALL) - 1, seed);
+    await client.eval(WRITE, 0, first, Math.min(keys, first + PER_CALL) - 1);
 }

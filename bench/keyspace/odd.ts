@@ -25,7 +25,7 @@ const INPUTS: Record<string, Input> = {
   plain: { name: USER },
   'names of 1 kB': { name: `'page:' .. string.rep(redis.sha1hex(i), 25) .. ':html'`, share: 0.2 },
   'binary names': { name: `'\\172\\237\\0\\5t\\0' .. ${NOISE} .. ${NOISE}` },
-  'distinct prefixes': { name: `${WORD} .. ':' .. i` },
+  'distinct prefixes': { name: `${WORD} .. ':' .. i`, share: 10 },
   'names without a colon': { name: `'img/' .. ${WORD} .. '/thumb-' .. i .. '.png'` },
   '16 databases': { name: USER, databases: 16 },
   '16 databases, 2 ms away': { name: USER, databases: 16, isDistant: true },
@@ -68,7 +68,7 @@ async function throughApi(label: string, url: string) {
 }
 
 /** Inputs that nothing was tuned to, at a tenth of `size` and then at `size`. `only` is a part of an input's name. */
-export async function odd(size = 200_000, only = ''): Promise<void> {
+export async function odd(size = 100_000, only = ''): Promise<void> {
   for (const [label, input] of Object.entries(INPUTS).filter(([name]) => name.includes(only))) {
     const server = await startServer();
     const proxy = input.isDistant ? await startDelay(server.port) : null;

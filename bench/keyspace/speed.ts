@@ -45,9 +45,8 @@ export async function speed(keys = 1_000_000): Promise<void> {
 
   const app = await startApp({ config: { sampling: { every: 'off' }, targets: [{ name: 't', url }] } });
   await until('the target', async () => (await app.api('GET', '/targets/t')).body.status === 'up');
-  report('POST keyspace', await median(5, () => timeMs(() => app.api('POST', '/targets/t/keyspace'))), 'ms', {
-    atMost: 1000,
-  });
+  const apiMs = await median(5, () => timeMs(() => app.api('POST', '/targets/t/keyspace')));
+  report('POST keyspace', apiMs, 'ms', { atMost: 1000 });
   const cpuSeconds = async () =>
     (await infoNumber(client, 'used_cpu_user')) + (await infoNumber(client, 'used_cpu_sys'));
   const before = await cpuSeconds();
@@ -73,24 +72,26 @@ export async function speed(keys = 1_000_000): Promise<void> {
     report('  against analyze --full --unpaced', ms / fullMs, 'x', { atLeast });
     return ms;
   };
-  report('  against analyze', (await peer('--memkeys', 2)) / sampleMs, 'x', { atLeast: 20 });
-  try {
+  const memkeysMs = await peer('--memkeys', 2);
+  report('  against analyze', memkeysMs / sampleMs, 'x', { atLeast: 20 });
+  report('  against POST keyspace', memkeysMs / apiMs, 'x', { atLeast: 20 });
+  const help = await run(cli, ['--help']).catch((error: { stdout: string }) => error);
+  if (help.stdout.includes('--keystats')) {
     await peer('--memkeys --count 1000');
     await peer('--keystats', 3);
-  } finally {
-    await stop();
-  }
+  } else console.log('NOT MEASURED: --keystats and --count need the redis-cli of Redis 8.');
+  await stop();
 }
 
 export async function memory(keys = 10_000_000): Promise<void> {
   const { client, url, stop } = await startServer();
   // Small values, to fit a small machine. Most names are hard on the pattern tree, and the TTLs cover every second.
   const write = `
+    local word
     for i = tonumber(ARGV[1]), tonumber(ARGV[2]) do
-      local word = string.gsub(string.sub(redis.sha1hex(math.floor(i / 12)), 1, 10), '%d', 'z')
-      local names = {'user:' .. i, word .. ':' .. i, 'u:' .. word .. ':' .. i}
-      if i % 4 == 0 then redis.call('SET', names[i % 3 + 1], 1, 'EX', 3600 + i / 4 % 80000)
-      else redis.call('SET', names[i % 3 + 1], 1) end
+      if not word or i % 12 == 0 then word = string.gsub(string.sub(redis.sha1hex(i), 1, 10), '%d', 'z') end
+      local name = string.format(i % 3 == 0 and 'user:%.0s%d' or i % 3 == 1 and '%s:%d' or 'u:%s:%d', word, i)
+      if i % 4 == 0 then redis.call('SET', name, '1', 'EX', 3600 + i / 4 % 80000) else redis.call('SET', name, '1') end
     end`;
   for (let first = 0; first < keys; first += 100_000)
     await client.eval(write, 0, first, Math.min(keys, first + 100_000) - 1);
