@@ -100,6 +100,8 @@ try {
   report('Glob search, with facts, paced to a quarter of the server', ownMs, 'ms');
   report('redis-cli --scan --pattern, names alone, unpaced', peerMs, 'ms');
   report('Search against redis-cli', peerMs / ownMs, 'times as fast', { atLeast: 2 });
+  const unpacedMs = await timeMs(() => keys.search({ q: 'user:777*', db: 1, unpaced: true }));
+  report('The same with unpaced: true', peerMs / unpacedMs, 'times as fast', { atLeast: 2 });
   const exact = () => timeMs(() => keys.search({ q: 'user:777:cart', match: 'exact', db: 1 }));
   report('Search by exact name', await median(exact), 'ms');
 

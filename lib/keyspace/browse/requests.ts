@@ -42,6 +42,7 @@ export const searchBody = z.strictObject({
   q: z.string().max(10_000).default(''),
   match: z.enum(['auto', 'exact', 'prefix', 'glob']).default('auto'),
   pattern: z.string().max(10_000).optional(),
+  unpaced: z.boolean().default(false),
   type: z.string().trim().min(1).max(100).optional(),
   db: orBlank(z.union([z.literal('all'), db], { error: 'expected a database number or "all"' })),
 });

@@ -11,6 +11,7 @@ export interface SearchTerms {
   match: MatchMode;
   pattern?: string;
   type?: string;
+  unpaced?: boolean;
 }
 
 export interface SearchPlan {
@@ -19,6 +20,8 @@ export interface SearchPlan {
   /** For SCAN's MATCH; empty for all keys, and null for no scan. */
   glob: Buffer | null;
   type?: string;
+  /** Takes no rests between its calls, which stay as short. */
+  unpaced?: boolean;
   accepts(key: Buffer): boolean;
 }
 
@@ -53,8 +56,11 @@ function planText(q: string, match: MatchMode): Pick<SearchPlan, 'name' | 'glob'
  * `listed` are the patterns of the latest report. It counts each key once, under the pattern that fits best, and a
  * search for one of its rows finds the same keys. The row `(other)` has those of no listed pattern.
  */
-export function planSearch({ q, match, pattern, type }: SearchTerms, listed: string[] = []): SearchPlan {
-  const plan = { ...planText(q, match), type };
+export function planSearch(
+  { q, match, pattern, type, unpaced }: SearchTerms,
+  listed: string[] = [],
+): SearchPlan {
+  const plan = { ...planText(q, match), type, unpaced };
   if (pattern === undefined) return { ...plan, accepts: () => true };
   const rows = new Set(listed.filter((one) => one !== OTHER_PATTERN));
   const patternOf = patternNamer([...rows]);

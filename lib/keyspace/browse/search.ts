@@ -36,7 +36,8 @@ export class Search {
     private readonly plan: SearchPlan,
     private readonly db: number | 'all',
   ) {
-    this.job = jobs.start({ kind: 'key-search', target: redis.config.name }, (context) => this.run(context));
+    const spec = { kind: 'key-search', target: redis.config.name, share: plan.unpaced ? 1 : undefined };
+    this.job = jobs.start(spec, (context) => this.run(context));
   }
 
   async view(order: Order, offset: number, limit: number): Promise<SearchView> {

@@ -113,10 +113,13 @@ export class ReportBuilder {
       bytes: isSized ? { spread, ceiling: roomForKeys(infos), largestValue, typicalValue } : null,
     };
     const { keys, bytes, bytesRange } = all.row('', limits);
+    yield;
     const patternOf = patternNamer(tallies.map(([pattern]) => pattern));
     const patterns: PatternRow[] = [];
-    yield* eachOf(tallies, ([pattern, tally]) => patterns.push(tally.row(pattern, limits)));
+    for (const [pattern, tally] of tallies) yield void patterns.push(tally.row(pattern, limits));
     const peaks = yield* this.seconds.peaks(patternOf);
+    yield;
+    const series = expirySeries(tallies);
     yield;
     const report = {
       at: this.at,
@@ -132,7 +135,7 @@ export class ReportBuilder {
       walk,
       usage: this.usage(infos),
       expiry: {
-        ...expirySeries(tallies),
+        ...series,
         peaks,
         laterKeys: Math.round(all.laterKeys),
         neverKeys: Math.round(all.noTtlKeys),
