@@ -1,5 +1,5 @@
-/** Half of the 2 ms that we allow a call, because the cost of a key varies. */
-const AIM_MS = 1;
+/** Well under the 2 ms that we allow a call, because the cost of a key varies. */
+const AIM_MS = 1.2;
 const MIN_KEYS = 20;
 /** A pipeline is not atomic, so its size bounds the replies that wait, not a stall. */
 const PIPELINED_KEYS = 250;

@@ -35,7 +35,7 @@ export interface ScanFilter {
 }
 
 /** What a script costs beyond the part that it can time. */
-const SCRIPT_OVERHEAD_MS = 0.15;
+const SCRIPT_OVERHEAD_MS = 0.25;
 const FACT_BYTES = 40;
 const known = (value: unknown) => (typeof value === 'number' && value >= 0 ? value : null);
 
