@@ -16,16 +16,6 @@ const config = {
   typescript: { ignoreBuildErrors: true },
   // Loading every route at start costs memory that a collector with no open browser never uses.
   experimental: { preloadEntriesOnStart: false },
-  headers: async () => [
-    {
-      source: '/:path*',
-      headers: [
-        { key: 'X-Content-Type-Options', value: 'nosniff' },
-        { key: 'X-Frame-Options', value: 'DENY' },
-        { key: 'Referrer-Policy', value: 'same-origin' },
-      ],
-    },
-  ],
 };
 
 export default config;

@@ -50,7 +50,7 @@ function toAppError(error: unknown): AppError {
   return new AppError('internal', "Something went wrong. Cachescope's log has the details.");
 }
 
-function errorResponse({ code, message, details, status }: AppError): Response {
+export function errorResponse({ code, message, details, status }: AppError): Response {
   const headers = new Headers();
   if (details?.retryAfter) headers.set('retry-after', String(details.retryAfter));
   if (code === 'unauthorized') headers.set('www-authenticate', 'Bearer');

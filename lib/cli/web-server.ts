@@ -1,0 +1,77 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import zlib from 'node:zlib';
+import { getRequestListener } from '@hono/node-server';
+import compression from 'compression';
+import type createNext from 'next';
+import { shared } from '@/lib/runtime/current';
+import { AppError, codeOf, messageOf } from '@/lib/support/errors';
+
+const BUILT_APP = fileURLToPath(new URL('./app/', import.meta.url));
+const SECURITY_HEADERS = new Map([
+  ['X-Content-Type-Options', 'nosniff'],
+  ['X-Frame-Options', 'DENY'],
+  ['Referrer-Policy', 'same-origin'],
+]);
+/** Longer than a proxy's own idle time, so that it never writes to a connection that is closing. */
+const KEEP_ALIVE_MS = 75_000;
+
+// Setting up a compressor costs more than a whole small reply.
+const compress = compression({
+  threshold: 8192,
+  level: zlib.constants.Z_BEST_SPEED,
+  brotli: { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 } },
+}) as unknown as (request: http.IncomingMessage, response: http.ServerResponse, next: () => void) => void;
+
+async function listen(server: http.Server, host: string, port: number): Promise<void> {
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    const causes: Record<string, string> = {
+      EADDRINUSE: `Port ${port} is in use. Stop what is on it, or choose another with --port.`,
+      EACCES: `Port ${port} needs privileges. Choose one above 1023 with --port.`,
+    };
+    throw new AppError(
+      'invalid',
+      causes[codeOf(error)] ?? `Cannot listen on --host ${host}: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Starts the built Next.js app, as its own `server.js` would. That runs `instrumentation.ts`. */
+async function startNext(hostname: string, port: number) {
+  const load = createRequire(BUILT_APP);
+  const { config } = load('./.next/required-server-files.json');
+  Object.assign(process.env, {
+    NODE_ENV: 'production',
+    NEXT_TELEMETRY_DISABLED: '1',
+    __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(config),
+  });
+  process.chdir(BUILT_APP);
+  // Next.js would chat on stdout, which is for the link to open.
+  console.log = () => {};
+  const app = (load('next') as typeof createNext)({ dir: BUILT_APP, hostname, port });
+  await app.prepare();
+  return { apiPrefix: `${config.basePath}/api/`, handle: app.getRequestHandler() };
+}
+
+/**
+ * Next.js takes over 2 ms of CPU to carry a request to its route, and open tabs send a hundred a second. So reads of
+ * the API go straight to the same routes, and Next.js has the rest.
+ */
+export async function startWebServer(host: string, port: number): Promise<void> {
+  const server = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  await listen(server, host, port);
+  const starting = startNext(host, port);
+  const read = getRequestListener((request) => shared.dispatch!(request), { overrideGlobalObjects: false });
+  server.on('request', async (request, response) => {
+    const { apiPrefix, handle } = await starting;
+    response.setHeaders(SECURITY_HEADERS);
+    if (request.method === 'GET' && request.url?.startsWith(apiPrefix))
+      compress(request, response, () => void read(request, response));
+    else await handle(request, response);
+  });
+  await starting;
+}

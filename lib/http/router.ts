@@ -1,0 +1,46 @@
+import { AppError } from '@/lib/support/errors';
+import { errorResponse, type Handler } from './route';
+
+export interface RouteFile {
+  /** Such as `/api/v1/targets/[name]`. */
+  path: string;
+  load(): Promise<Record<string, Handler>> | Record<string, Handler>;
+}
+
+const vagueness = ({ path }: RouteFile) => (path.includes('...') ? 1000 : path.split('[').length);
+
+function patternOf({ path }: RouteFile): RegExp {
+  const source = path
+    .replace(/\.(?=\w+$)/, '\\.')
+    .replace(/\[\.\.\.\w+\]/, '.+')
+    .replace(/\[(\w+)\]/g, '(?<$1>[^/]+)');
+  return new RegExp(`^${process.env.NEXT_PUBLIC_BASE_PATH?.replaceAll('.', '\\.') ?? ''}${source}/?$`);
+}
+
+function decode(groups: Record<string, string>): Record<string, string> | null {
+  try {
+    return Object.fromEntries(Object.entries(groups).map(([name, text]) => [name, decodeURIComponent(text)]));
+  } catch {
+    return null;
+  }
+}
+
+/** Hands a request to its route file, as Next.js would: a fixed path comes before one with parameters. */
+export function createRouter(files: RouteFile[]): (request: Request) => Promise<Response> {
+  const routes = files
+    .toSorted((a, b) => vagueness(a) - vagueness(b))
+    .map((file) => ({ ...file, pattern: patternOf(file) }));
+
+  return async (request) => {
+    const { pathname } = new URL(request.url);
+    const route = routes.find(({ pattern }) => pattern.test(pathname));
+    if (!route) return errorResponse(new AppError('not_found', 'There is no such API call.'));
+    const params = decode(route.pattern.exec(pathname)?.groups ?? {});
+    if (!params)
+      return errorResponse(
+        new AppError('invalid', 'The path has a % that is not an escape. Write it as %25.'),
+      );
+    const handler = (await route.load())[request.method];
+    return handler?.(request, { params: Promise.resolve(params) }) ?? new Response(null, { status: 405 });
+  };
+}
