@@ -34,7 +34,9 @@ for (const end = Date.now() + MINUTES * 60_000; Date.now() < end; added++) {
   const [edited, removed] = [added - LIVE_TARGETS / 2, added - LIVE_TARGETS];
   if (edited >= 0) await call('PUT', `/targets/t${edited}`, { ...settingsOf(edited), readOnly: true });
   if (removed >= 0) await call('DELETE', `/targets/t${removed}`);
-  await call('GET', `/targets/t${Math.max(0, removed + 1)}/series`);
+  const oldest = `/targets/t${Math.max(0, removed + 1)}`;
+  for (const path of [`${oldest}/series`, `${oldest}/findings`, '/targets', '/alerts']) await call('GET', path);
+  if (added % 15 === 0) await call('GET', '/metrics');
   memoryMb.push(residentMb(app.pid));
   await sleep(1000);
 }

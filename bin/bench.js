@@ -8,7 +8,9 @@ import { fail, ROOT, succeeds } from './setup/shell.js';
 
 const all = fs
   .readdirSync(path.join(ROOT, 'bench'))
-  .flatMap((file) => /^(.+)\.bench\.ts$/.exec(file)?.[1] ?? []);
+  .flatMap((file) => /^(.+)\.bench\.ts$/.exec(file)?.[1] ?? [])
+  // The soak is first, as other work on the machine does not spoil it.
+  .sort((a, b) => Number(b === 'soak') - Number(a === 'soak'));
 const [name, ...args] = process.argv.slice(2);
 if (name && !all.includes(name)) fail(`There is no benchmark "${name}". There are: ${all.join(', ')}.`);
 
@@ -17,7 +19,7 @@ ensureProgram(REDIS);
 await ensureBuild();
 
 const missed = (name ? [name] : all).filter((each) => {
-  console.log(`\n## ${each}`);
+  console.log(`\n## ${each} (${new Date().toTimeString().slice(0, 5)})`);
   return !succeeds(['tsx', `bench/${each}.bench.ts`, ...args]);
 });
 if (missed.length > 0) fail(`A target was missed, or the run failed, in: ${missed.join(', ')}.`);
