@@ -4,8 +4,8 @@ import { nextTurn } from '@/lib/jobs/turns';
 import type { Found } from './found-keys';
 
 const COLUMNS = ['name', 'db', 'type', 'bytes', 'ttl_ms', 'idle_seconds', 'frequency', 'read_at'];
-/** Each is about a millisecond's work. */
-const CHUNK = { rows: 250, nameBytes: 16_000 };
+/** Each is two or three milliseconds' work. */
+const CHUNK = { rows: 400, nameBytes: 48_000 };
 
 function toCells({ name, db, type, bytes, ttlMs, idleSeconds, frequency, at }: Found) {
   // A formula gets an apostrophe in front. A name's own apostrophe is escaped, so no two names become the same.
