@@ -35,14 +35,16 @@ export interface ScanFilter {
 }
 
 /** What a script costs beyond the part that it can time. */
-const SCRIPT_OVERHEAD_MS = 0.25;
+const SCRIPT_OVERHEAD_MS = 0.15;
+/** The server goes on after its reply: it frees buffers and collects the script's garbage. */
+const AFTERMATH = 1.1;
 const FACT_BYTES = 40;
 const known = (value: unknown) => (typeof value === 'number' && value >= 0 ? value : null);
 
 /** The processor time includes the server's other threads, or may be unknown; the round trip is an upper bound. */
 function heldMs(micros: number, sentAt: number): number {
   const roundTripMs = performance.now() - sentAt;
-  return micros > 0 ? Math.min(roundTripMs, micros / 1000 + SCRIPT_OVERHEAD_MS) : roundTripMs;
+  return micros > 0 ? AFTERMATH * Math.min(roundTripMs, micros / 1000 + SCRIPT_OVERHEAD_MS) : roundTripMs;
 }
 
 /** Where the next reader of a node starts, so that a short sample does not spend its calls on learning. */
