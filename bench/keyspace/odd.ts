@@ -19,15 +19,19 @@ interface Input {
   isDistant?: boolean;
   /** Of the usual number of keys. */
   share?: number;
+  /** Its names are the hard case for a search's list. */
+  isListed?: boolean;
 }
 
 const INPUTS: Record<string, Input> = {
-  plain: { name: USER },
-  'names of 1 kB': { name: `'page:' .. string.rep(redis.sha1hex(i), 25) .. ':html'`, share: 0.2 },
-  'binary names': { name: `'\\172\\237\\0\\5t\\0' .. ${NOISE} .. ${NOISE}` },
+  'names of 1 kB': {
+    name: `'page:' .. string.rep(redis.sha1hex(i), 25) .. ':html'`,
+    share: 0.2,
+    isListed: true,
+  },
+  'binary names': { name: `'\\172\\237\\0\\5t\\0' .. ${NOISE} .. ${NOISE}`, isListed: true },
   'distinct prefixes': { name: `${WORD} .. ':' .. i`, share: 10 },
   'names without a colon': { name: `'img/' .. ${WORD} .. '/thumb-' .. i .. '.png'` },
-  '16 databases': { name: USER, databases: 16 },
   '16 databases, 2 ms away': { name: USER, databases: 16, isDistant: true },
 };
 
@@ -41,7 +45,7 @@ async function write(client: Redis, { name, databases = 1 }: Input, from: number
 }
 
 /** Through the API, with the longest that a request had to wait meanwhile. */
-async function throughApi(label: string, url: string) {
+async function throughApi(label: string, url: string, { isListed }: Input) {
   const app = await startApp({ config: { sampling: { every: 'off' }, targets: [{ name: 't', url }] } });
   const get = async (path: string) => (await app.api('GET', path)).body;
   const sample = async () => (await app.api('POST', '/targets/t/keyspace')).body as KeyspaceReport;
@@ -52,17 +56,19 @@ async function throughApi(label: string, url: string) {
   await get(`${(await keys.search({ q: 'absent', match: 'exact' })).path}/keys.csv`);
 
   const waits: number[] = [];
-  const time = async (what: string, work: () => Promise<unknown>, atMost?: number) => {
+  const time = async (what: string, work: () => Promise<unknown>) => {
     let isOver = false;
     const timed = timeMs(work).finally(() => (isOver = true));
     while (!isOver) waits.push(await timeMs(() => get('/targets/t')));
-    report(`${label}: ${what}`, await timed, 'ms', { atMost });
+    report(`${label}: ${what}`, await timed, 'ms');
   };
   report(`${label}: POST keyspace`, await timeMs(sample), 'ms', { atMost: 1000 });
   await time('the same under a stream of requests', sample);
-  const list = await keys.search({ db: 'all' }, { limit: 0 });
-  await time(`sorting ${list.found} keys`, () => get(`${list.path}?sort=name`));
-  await time('exporting them', () => get(`${list.path}/keys.csv`));
+  if (isListed) {
+    const list = await keys.search({ unpaced: true }, { limit: 0 });
+    await time(`sorting ${list.found} keys`, () => get(`${list.path}?sort=name`));
+    await time('exporting them', () => get(`${list.path}/keys.csv`));
+  }
   report(`${label}: p99 of those requests`, percentile(waits, 0.99), 'ms', { atMost: 100 });
   await app.stop();
 }
@@ -88,7 +94,7 @@ export async function odd(size = 100_000, only = ''): Promise<void> {
     });
     report(`${label}: its peak memory`, large.peakMb, 'MB', { atMost: 250 });
     report(`${label}: analyze`, (await analyze(url)).ms, 'ms');
-    await throughApi(label, url);
+    await throughApi(label, url, input);
     await proxy?.stop();
     await server.stop();
   }

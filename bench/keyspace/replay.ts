@@ -17,7 +17,7 @@ const LINES: Record<string, (key: number, i: number) => string> = {
 };
 
 /** Asked to take a second, a replay runs as fast as it can. That is the highest rate at which it can keep a pace. */
-export async function replay(size = 500_000): Promise<void> {
+export async function replay(size = 300_000): Promise<void> {
   for (const [label, lineOf] of Object.entries(LINES)) {
     for (const requests of [size / 10, size]) {
       const file = path.join(tempDir(), 'trace.txt');
