@@ -28,17 +28,21 @@ const replayPolls = (count: number) => `
     return Response.json({ ...target, at: start + polls * ${POLL_MS} });
   };`;
 
-/** The heap by a snapshot, with compiled code apart: that grows for a long time as the browser optimises it. */
+/** The script's heap by a snapshot, with compiled code apart: that grows for a long time as the browser optimises it. */
 async function weighHeap(devTools: CDPSession) {
   let json = '';
   devTools.on('HeapProfiler.addHeapSnapshotChunk', ({ chunk }) => (json += chunk));
   await devTools.send('HeapProfiler.takeHeapSnapshot');
   const { snapshot, nodes } = JSON.parse(json);
   const fields: string[] = snapshot.meta.node_fields;
-  const [sizeAt, code] = [fields.indexOf('self_size'), snapshot.meta.node_types[0].indexOf('code')];
+  const types: string[] = snapshot.meta.node_types[0];
+  const sizeAt = fields.indexOf('self_size');
   const heap = { dataMb: 0, codeMb: 0 };
-  for (let at = 0; at < nodes.length; at += fields.length)
-    heap[nodes[at] === code ? 'codeMb' : 'dataMb'] += nodes[at + sizeAt] / 1e6;
+  for (let at = 0; at < nodes.length; at += fields.length) {
+    const type = types[nodes[at]];
+    // The browser's own objects include the record that it keeps of each request for Playwright.
+    if (type !== 'native') heap[type === 'code' ? 'codeMb' : 'dataMb'] += nodes[at + sizeAt] / 1e6;
+  }
   return heap;
 }
 

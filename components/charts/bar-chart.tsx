@@ -1,12 +1,12 @@
 'use client';
 
-import type { ReactNode } from 'react';
-import { Bar, BarChart as Chart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
+import clsx from 'clsx';
+import { useState, type ReactNode } from 'react';
 import { sumOf } from '@/lib/keyspace/report/words';
 import { formatValue, type Unit } from '@/lib/support/format';
 import { highestOf, PLOT } from './geometry';
-import { AXIS, GRID } from './style';
-import { formatTick, valueTicks } from './ticks';
+import { valueTicks } from './ticks';
+import { AXIS_LABEL, ValueGrid } from './time-axes';
 import { useOnScreenWidth } from './use-on-screen';
 
 export interface Stack {
@@ -28,18 +28,21 @@ interface BarChartProps {
   height?: number;
 }
 
-/** More bars than this are labelled only at even steps. */
+const LABEL_SPACING_PX = 40;
+/** More bars than this are labelled only at a few even steps. */
 const MOST_LABELS = 12;
 
-/** A histogram, or any values side by side. */
+/** A histogram, or any values side by side. Plain boxes, because Recharts blocks input while it draws hundreds. */
 export function BarChart({ label, unit, labels, stacks, readout, height = 190 }: BarChartProps) {
   const [ref, width] = useOnScreenWidth();
+  const [pointed, setPointed] = useState<number | null>(null);
   const totals = labels.map((_, index) => sumOf(stacks.map(({ values }) => values[index] ?? 0)));
   const ticks = valueTicks(highestOf(totals), unit);
   const inWords = totals.flatMap((total, index) =>
     total > 0 ? `${labels[index]}: ${formatValue(total, unit)}` : [],
   );
-  const skipped = Math.ceil(labels.length / (width < 420 ? 4 : 6)) - 1;
+  const room = labels.length > MOST_LABELS ? (width < 420 ? 4 : 6) : (width - PLOT.left) / LABEL_SPACING_PX;
+  const labelEvery = Math.ceil(labels.length / Math.max(1, room));
   return (
     <div
       ref={ref}
@@ -49,52 +52,42 @@ export function BarChart({ label, unit, labels, stacks, readout, height = 190 }:
       style={{ height }}
     >
       {width > 0 && (
-        <div className="absolute inset-0 **:outline-none">
-          <Chart
-            width={width}
-            height={height}
-            data={labels.map((name, index) => ({ name, index }))}
-            margin={{ top: PLOT.top, right: PLOT.right }}
-            barCategoryGap="12%"
-            accessibilityLayer={false}
-          >
-            <CartesianGrid {...GRID} syncWithTicks />
-            <XAxis
-              {...AXIS}
-              dataKey="name"
-              height={PLOT.bottom}
-              interval={labels.length > MOST_LABELS ? skipped : 'preserveEnd'}
-            />
-            <YAxis
-              {...AXIS}
-              domain={[0, ticks.at(-1) ?? 1]}
-              ticks={ticks}
-              tickFormatter={(value: number) => formatTick(value, unit)}
-              tickSize={4}
-              width={PLOT.left}
-            />
-            <Tooltip
-              isAnimationActive={false}
-              cursor={{ fill: 'var(--color-subtle)' }}
-              content={({ payload }) =>
-                payload[0] && (
-                  <div className="max-w-72 rounded-lg border bg-surface px-2.5 py-1.5 text-xs shadow-md">
-                    {readout(payload[0].payload.index)}
-                  </div>
-                )
-              }
-            />
-            {stacks.map(({ label: name, values, color }) => (
-              <Bar
-                key={name}
-                stackId="all"
-                dataKey={({ index }: { index: number }) => values[index]}
-                fill={color}
-                maxBarSize={56}
-                isAnimationActive={false}
-              />
-            ))}
-          </Chart>
+        <div className="absolute flex" style={PLOT} onPointerLeave={() => setPointed(null)}>
+          <ValueGrid unit={unit} ticks={ticks} />
+          {labels.map((name, index) => (
+            <div
+              key={index}
+              onPointerEnter={() => setPointed(index)}
+              className="relative flex min-w-0 flex-1 flex-col-reverse items-center hover:bg-subtle/70"
+            >
+              {stacks
+                .filter(({ values }) => values[index])
+                .map(({ label: layer, values, color }) => (
+                  <div
+                    key={layer}
+                    className="w-4/5 max-w-14"
+                    style={{ height: `${(100 * values[index]!) / ticks.at(-1)!}%`, background: color }}
+                  />
+                ))}
+              {index % labelEvery === 0 && (
+                <span
+                  className={`${AXIS_LABEL} pointer-events-none top-full left-1/2 mt-1.5 -translate-x-1/2`}
+                >
+                  {name}
+                </span>
+              )}
+            </div>
+          ))}
+          {pointed !== null && pointed < labels.length && (
+            <div
+              className={clsx(
+                'pointer-events-none absolute top-0 z-10 max-w-[min(100%,18rem)] rounded-lg border bg-surface px-2.5 py-1.5 text-xs shadow-md',
+                pointed < labels.length / 2 ? 'right-0' : 'left-0',
+              )}
+            >
+              {readout(pointed)}
+            </div>
+          )}
         </div>
       )}
     </div>

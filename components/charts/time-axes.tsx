@@ -12,7 +12,20 @@ interface TimeAxesProps extends TimeSpan {
 
 const TICK_SPACING_PX = 68;
 const HALF_LABEL_PX = 28;
-const LABEL = 'absolute text-[11px] leading-3.5 whitespace-nowrap text-muted';
+export const AXIS_LABEL = 'absolute text-[11px] leading-3.5 whitespace-nowrap text-muted';
+
+/** A line across the plot at each value, labelled on its left. */
+export function ValueGrid({ unit, ticks }: { unit: Unit; ticks: number[] }) {
+  return ticks.map((value) => (
+    <div
+      key={value}
+      className="absolute inset-x-0 border-t"
+      style={{ top: `${100 - (100 * value) / ticks.at(-1)!}%` }}
+    >
+      <span className={`${AXIS_LABEL} -top-2 right-full mr-1.5`}>{formatTick(value, unit)}</span>
+    </div>
+  ));
+}
 
 /** The grid of a time chart, with its labels outside the plot. */
 export function TimeAxes({ unit, from, to, yTicks, width }: TimeAxesProps) {
@@ -21,19 +34,15 @@ export function TimeAxes({ unit, from, to, yTicks, width }: TimeAxesProps) {
   const xOf = (at: number) => Math.round((plotPx * (at - from)) / (to - from));
   return (
     <>
-      {yTicks.map((value) => (
-        <div
-          key={value}
-          className="absolute inset-x-0 border-t"
-          style={{ top: `${100 - (100 * value) / yTicks.at(-1)!}%` }}
-        >
-          <span className={`${LABEL} -top-2 right-full mr-1.5`}>{formatTick(value, unit)}</span>
-        </div>
-      ))}
+      <ValueGrid unit={unit} ticks={yTicks} />
       {time?.ticks
         .filter((at) => xOf(at) <= plotPx + PLOT.right - HALF_LABEL_PX)
         .map((at) => (
-          <span key={at} className={`${LABEL} top-full mt-1.5 -translate-x-1/2`} style={{ left: xOf(at) }}>
+          <span
+            key={at}
+            className={`${AXIS_LABEL} top-full mt-1.5 -translate-x-1/2`}
+            style={{ left: xOf(at) }}
+          >
             {time.format(at)}
           </span>
         ))}
