@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { unknownValues } from '@/lib/metrics/catalogue';
 import { History } from '@/lib/metrics/history/history';
 import { historySchema } from '@/lib/metrics/history/tables';
+// eslint-disable-next-line @typescript-eslint/no-restricted-imports -- a test reaches no browser
 import { migrate } from '@/lib/store/migrate';
 import { tailStart, withTail } from './series-tail';
 
