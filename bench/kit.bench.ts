@@ -1,11 +1,12 @@
-// The kit against the code that it replaces. Argument: operations in each timed round (20,000).
+// The kit against the code that it replaces. Argument: operations in each timed round (10,000).
 import { Redis } from 'ioredis';
 import { bloomFilter, cache, feed } from '@/lib/cache/index';
 import { missFromFourProcesses } from '@/lib/testing/kit-processes';
 import { startServer } from '@/lib/testing/servers';
+import { startDelay } from './delay';
 import { args, percentile, report, timeMs } from './harness';
 
-const OPERATIONS = Number(args[0] ?? 20_000);
+const OPERATIONS = Number(args[0] ?? 10_000);
 const [CAP, TTL_MS, ROUNDS] = [100, 7 * 86_400_000, 3];
 
 const server = await startServer();
@@ -23,9 +24,11 @@ async function perSecond(operation: Operation, callers: number, count: number) {
   return (1000 * count) / (await timeMs(() => Promise.all(upTo(callers).map(caller))));
 }
 
+type Load = { callers: number; count?: number; atLeast?: number };
+
 /** Takes turns, after a round to warm up, and reports the medians. */
-async function compare(what: string, kit: Operation, plain: Operation, callers: number, atLeast?: number) {
-  const count = callers === 1 ? OPERATIONS / 5 : OPERATIONS;
+async function compare(what: string, kit: Operation, plain: Operation, load: Load) {
+  const { callers, count = callers === 1 ? OPERATIONS / 5 : OPERATIONS, atLeast } = load;
   const [ours, theirs]: [number[], number[]] = [[], []];
   for (const round of upTo(ROUNDS + 1)) {
     const rates = [await perSecond(kit, callers, count), await perSecond(plain, callers, count)] as const;
@@ -55,7 +58,7 @@ for (const [name, itemOf, feeds, clients, writers, atLeast] of [
   ['32 writers, 1 feed', long, 1, [redis], 32, 3],
   ['32 writers, 100 feeds of short items', short, 100, [redis], 32, 3],
   ['32 writers, 1 feed of short items', short, 1, [redis], 32, undefined],
-  ['32 writers with a connection each', long, 100, own, 32, undefined],
+  ['32 writers with a connection each', long, 100, own, 32, 3],
   ['1 writer', long, 20, [redis], 1, undefined],
 ] as const) {
   await redis.flushall();
@@ -64,8 +67,20 @@ for (const [name, itemOf, feeds, clients, writers, atLeast] of [
     `feed.add against ZCARD then MULTI, ${name}`,
     (n, id) => families[id % clients.length]!.add(`kit:${n % feeds}`, itemOf(n)),
     (n, id) => zcardThenMulti(clients[id % clients.length]!, `plain:${n % feeds}`, itemOf(n)),
-    writers,
-    atLeast,
+    { callers: writers, atLeast },
+  );
+}
+
+// A writer that has its connection to itself pays a round trip for each add, whatever the add does.
+for (const [name, clients, writers] of [
+  ['32 writers with a connection each', own, 32],
+  ['1 writer', [redis], 1],
+] as const) {
+  await compare(
+    `The ceiling: a bare ZADD against ZCARD then MULTI, ${name}`,
+    (n, id) => clients[id % clients.length]!.zadd(`bare:${n % 1000}`, n, JSON.stringify(long(n))),
+    (n, id) => zcardThenMulti(clients[id % clients.length]!, `plain:${n % 20}`, long(n)),
+    { callers: writers },
   );
 }
 
@@ -85,32 +100,60 @@ report(`Longest feed seen with a cap of ${CAP}, feed.add`, withKit, 'items', { a
 const without = await longestSeen('b', (client, item) => zcardThenMulti(client, 'b', item));
 report(`Longest feed seen with a cap of ${CAP}, ZCARD then MULTI`, without, 'items');
 
-async function getThenSet(key: string, n: number) {
-  const text = await redis.get(key);
+async function getThenSet(client: Redis, key: string, value: object) {
+  const text = await client.get(key);
   if (text !== null) return JSON.parse(text);
-  await redis.set(key, JSON.stringify(long(n)), 'PX', TTL_MS);
+  await client.set(key, JSON.stringify(value), 'PX', TTL_MS);
 }
-const values = cache(redis, { ttlMs: TTL_MS });
-const near = cache(redis, { ttlMs: TTL_MS, local: { max: 1_000 } });
-for (const [name, through, keyOf] of [
-  ['hits', values, (n: number) => `hit:${n % 1_000}`],
-  ['hits with a first level', near, (n: number) => `hit:${n % 1_000}`],
-  ['misses', values, (n: number) => `miss:${n}`],
-] as const) {
+type Reads = Partial<{
+  client: Redis;
+  callers: number;
+  itemOf: typeof long;
+  local: { max: number };
+  count: number;
+}>;
+const delay = await startDelay(server.port);
+const far = new Redis(delay.url);
+const [hit, miss] = [(n: number) => `hit:${n % 1_000}`, (n: number) => `miss:${n}`];
+const large = (n: number) => ({ ...long(n), text: 'x'.repeat(20_000) });
+for (const [name, keyOf, { client = redis, callers = 32, itemOf = long, local, count = OPERATIONS }] of [
+  ['hits', hit, {}],
+  ['hits with a first level', hit, { local: { max: 1_000 } }],
+  ['misses', miss, {}],
+  ['hits, 1 caller', hit, { callers: 1, count: OPERATIONS / 5 }],
+  ['misses, 1 caller', miss, { callers: 1, count: OPERATIONS / 10 }],
+  ['hits, 2 ms away', hit, { client: far, count: OPERATIONS / 5 }],
+  ['misses, 2 ms away', miss, { client: far, count: OPERATIONS / 10 }],
+  [
+    'hits of 20 KB, keys of 1 KB',
+    (n) => `${n % 200}`.padEnd(1_000, 'é'),
+    { itemOf: large, count: OPERATIONS / 10 },
+  ],
+] as [string, typeof hit, Reads][]) {
+  const values = cache(client, { ttlMs: TTL_MS, local });
   await compare(
     `getOrLoad against GET and SET, ${name}`,
-    (n) => through.getOrLoad(keyOf(n), () => long(n)),
-    (n) => getThenSet(keyOf(n), n),
-    32,
+    (n) => values.getOrLoad(keyOf(n), () => itemOf(n)),
+    (n) => getThenSet(client, keyOf(n), itemOf(n)),
+    { callers, count },
   );
 }
+const farFeed = feed(far, { keep: CAP });
+await compare(
+  'feed.add against ZCARD then MULTI, 32 writers, 2 ms away',
+  (n) => farFeed.add(`kit:${n % 100}`, long(n)),
+  (n) => zcardThenMulti(far, `plain:${n % 100}`, long(n)),
+  { callers: 32, count: OPERATIONS / 10 },
+);
+far.disconnect();
+await delay.stop();
 
 await missFromFourProcesses(server.url, 'page');
 const loads = Number(await redis.get('page:loads'));
 report('Loader calls for 1,000 misses from 4 processes', loads, 'calls', { atMost: 1 });
 
 for (const errorRate of [0.01, 0.001]) {
-  const [capacity, probes] = [5 * OPERATIONS, 5 * OPERATIONS];
+  const [capacity, probes] = [10 * OPERATIONS, 10 * OPERATIONS];
   const filter = bloomFilter(redis, 'products', { capacity, errorRate, timeoutMs: 30_000 });
   await filter.rebuild(() => upTo(capacity).map((n) => `product:${n}`));
   let maybes = 0;
