@@ -59,7 +59,7 @@ export async function* inBatches<T>(items: Iterable<T> | AsyncIterable<T>, size:
 /** Small enough that the server is held only briefly, and works on one call while we build the next. */
 const MAX_TOGETHER = 16;
 
-export type Step = [key: string, ...args: Argument[]];
+type Step = [key: string, ...args: Argument[]];
 
 /** Sends the steps of one tick in one call, in their order. `send` gives a reply or an error for each. */
 export function together<Reply>(client: Client, send: (steps: Step[]) => Promise<(Reply | Error)[]>) {

@@ -1,7 +1,7 @@
 /** The name under which the demo's server is watched. */
 export const DEMO_TARGET = 'shop';
 
-export type IncidentName =
+type IncidentName =
   | 'memory-squeeze'
   | 'expiry-wave'
   | 'penetration'

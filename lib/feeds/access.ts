@@ -19,7 +19,7 @@ export async function requireScripts(redis: RedisTarget): Promise<void> {
     );
 }
 
-export function touchWarning(what: string): AppError {
+function touchWarning(what: string): AppError {
   return new AppError(
     'confirmation_required',
     `This server has no CLIENT NO-TOUCH, so ${what} resets the LRU age of each feed that is read. ` +

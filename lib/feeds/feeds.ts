@@ -12,7 +12,7 @@ import type { Family, FamilyStatus, FeedsOverview, Suggestion } from './types';
 
 const SUGGEST_EVERY_MS = 10_000;
 
-export interface FeedsDeps extends Omit<TrimDeps, 'onEnd' | 'isWatched'> {
+interface FeedsDeps extends Omit<TrimDeps, 'onEnd' | 'isWatched'> {
   collector: Collector;
   surveyEveryMs: number | null;
 }

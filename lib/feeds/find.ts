@@ -13,7 +13,7 @@ export type Found = Pick<KeyRecord, 'key' | 'bytes' | 'ttlMs'> & Partial<Pick<Ke
 
 const GROUP = 500;
 
-export interface Search {
+interface Search {
   pattern: KeyPattern;
   withIdleTimes?: boolean;
   /** Learns of keys that may match and that the node would not show: an ACL hides them, or their slot is moving. */

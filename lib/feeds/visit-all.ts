@@ -4,7 +4,7 @@ import { callEach, takeCall, type Place, type Shared, type Visit } from './each-
 
 const MAX_LATE_CALLS = 2;
 
-export interface Round<Result> {
+interface Round<Result> {
   script: Script;
   shared?: Shared;
   visits: Visit[];

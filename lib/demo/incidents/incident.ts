@@ -2,7 +2,7 @@ import type { Shop } from '@/lib/demo/shop';
 import type { Stream } from '@/lib/demo/traffic';
 import type { IncidentInfo } from '@/lib/demo/types';
 
-export interface Episode {
+interface Episode {
   /** Runs on top of the shop's ordinary traffic. */
   streams: Stream[];
   /** Undoes what the episode left behind, once its traffic has ended. */

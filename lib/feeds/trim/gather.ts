@@ -12,7 +12,7 @@ const BATCH_BYTES = 1024 * 1024;
 /** Once an item is not where it was, the rest of its stretch is not searched one item at a time. */
 const SEARCH_ITEMS = 128;
 
-export interface Gathered {
+interface Gathered {
   parts: Part[];
   position: Position;
 }

@@ -13,7 +13,7 @@ const KEY_BYTES_PER_ITEM = 32;
 export const PART_BYTES = 100;
 const LISTED_FEEDS = 8;
 
-export interface FeedChange {
+interface FeedChange {
   length: number;
   items: number;
   payloadBytes: number;

@@ -13,7 +13,7 @@ import { recordItem, recordItems } from './record-items';
 import type { Plan, Rule } from './records';
 import { summaryOf, warningsOf, type Doubts } from './wording';
 
-export interface PreviewOptions {
+interface PreviewOptions {
   request: TrimRequest;
   family: Family | undefined;
   /** A standing trim leaves the newest item of a feed that would be emptied. */

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Audit } from '@/lib/auth/audit';
 import type { Actor } from '@/lib/auth/types';
 import { requireReading, requireScripts } from '@/lib/feeds/access';
 import { lanesTo } from '@/lib/feeds/each-key';
@@ -11,6 +10,7 @@ import { keyFromId } from '@/lib/keyspace/key-name';
 import type { Markers } from '@/lib/metrics/markers';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { AppError } from '@/lib/support/errors';
+import { BackupSpace, type BackupDeps } from './backup-space';
 import { checkBackupFits, checkWarnings } from './consent';
 import { primaryAddresses } from './failover';
 import { PlanWriter } from './plan-writer';
@@ -25,23 +25,22 @@ import { shareOf, Workers, type WorkerDeps } from './workers';
 type Who = Pick<Actor, 'name'>;
 const LISTED = 25;
 
-export interface TrimDeps extends WorkerDeps {
-  audit: Audit;
+export interface TrimDeps extends WorkerDeps, BackupDeps {
   markers: Markers;
   families: Families;
-  backupLimitBytes: number;
-  isWatched(target: string): boolean;
   onEnd(target: string): void;
 }
 
 /** Previews, runs and undoes trims. */
 export class Trims {
   private readonly trims: TrimStore;
+  private readonly backups: BackupSpace;
   private readonly workers: Workers;
   private readonly previewing = new Set<string>();
 
   constructor(private readonly deps: TrimDeps) {
     this.trims = new TrimStore(deps.store);
+    this.backups = new BackupSpace(deps, this.trims);
     this.workers = new Workers(deps, this.trims, ({ target }) => deps.onEnd(target));
   }
 
@@ -86,7 +85,7 @@ export class Trims {
 
   get(target: string, id: string): Trim {
     const trim = this.load(target, id);
-    return viewOf(trim, Date.now(), trim.state === 'planned' ? this.backupRoom() : null);
+    return viewOf(trim, Date.now(), trim.state === 'planned' ? this.backups.roomBytes() : null);
   }
 
   /** Those that were started, the latest first. `next` is the `before` of the following page. */
@@ -94,7 +93,7 @@ export class Trims {
     const trims = this.trims
       .list(target, before, LISTED)
       .map((trim): Trim => ({ ...viewOf(this.workers.current(trim), Date.now()), cut: null, largest: [] }));
-    const backups = { bytes: this.backupBytes(), limitBytes: this.deps.backupLimitBytes };
+    const backups = { bytes: this.backups.usedBytes(), limitBytes: this.deps.backupLimitBytes };
     return { trims, next: trims[LISTED - 1]?.startedAt ?? null, backups };
   }
 
@@ -115,7 +114,8 @@ export class Trims {
       throw new AppError('conflict', `This trim was ${isNew ? 'cancelled' : 'undone'}. Preview it again.`);
     if (url !== target.state.url)
       throw new AppError('conflict', 'The target has another address than at the preview. Preview it again.');
-    if (isNew && !request.withoutBackup) checkBackupFits(preview, this.backupRoom(), this.deps.store.dir);
+    if (isNew && !request.withoutBackup)
+      checkBackupFits(preview, this.backups.roomBytes(), this.deps.store.dir);
     if (isNew) checkWarnings(preview, request);
 
     const first = {
@@ -213,7 +213,7 @@ export class Trims {
     const text = `${{ run: 'Trim', resume: 'Trim resumed', undo: 'Trim undone' }[action]}: ${size}`;
     store.durably(() => {
       this.trims.update(trim);
-      if (action === 'run') this.displaceOrphans(actor);
+      if (action === 'run') this.backups.makeRoom(actor);
       audit.record(
         actor,
         `trim.${action}`,
@@ -224,29 +224,6 @@ export class Trims {
     });
     this.workers.start(target.redis, trim);
     return this.get(target.name, trim.id);
-  }
-
-  /** Those of a target that has gone are kept in case it comes back, but give way to any other. */
-  private backupBytes(): number {
-    const backups = this.trims.backupsByTarget(Date.now());
-    return backups.reduce((total, { target, bytes }) => total + (this.deps.isWatched(target) ? bytes : 0), 0);
-  }
-
-  private backupRoom(): number {
-    return Math.max(0, this.deps.backupLimitBytes - this.backupBytes());
-  }
-
-  private displaceOrphans(actor: Who): void {
-    const { audit, isWatched, backupLimitBytes } = this.deps;
-    const now = Date.now();
-    const backups = this.trims.backupsByTarget(now);
-    let excess = backups.reduce((total, { bytes }) => total + bytes, -backupLimitBytes);
-    for (const { target, bytes } of backups) {
-      if (excess <= 0 || isWatched(target)) continue;
-      this.trims.discardBackups(target, now);
-      audit.record(actor, 'trim.discard', target, 'Discarded the backups of a deleted target, to make room');
-      excess -= bytes;
-    }
   }
 
   private load(target: string, id: string): TrimRecord {

@@ -113,7 +113,9 @@ export class Workers {
         await untilReplicated(place.redis, signal);
       } while (String(before) !== String(primaryAddresses(place.redis)));
     } catch (error) {
-      if (!isUndo && trim.progress.unconfirmed > 0) this.doubtedAt.set(trim.id, performance.now());
+      const wasUnanswered =
+        trim.progress.unconfirmed > 0 || (isAppError(error) && error.code === 'unavailable');
+      if (!isUndo && wasUnanswered) this.doubtedAt.set(trim.id, performance.now());
       throw error;
     }
   }
