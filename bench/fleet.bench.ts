@@ -28,6 +28,12 @@ interface Fleet {
 /** A fifth of the viewers have the overview open, and the others each a target of their own. */
 const viewedBy = (viewer: number) => (viewer % 5 === 0 ? null : `t${viewer * 3}`);
 
+/** A million keys. It starts again if it has ended. */
+async function keepScanning(app: App): Promise<void> {
+  const scan = await app.api('POST', '/targets/t1/keyspace/scan');
+  if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
+}
+
 async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0): Promise<void> {
   const { app, targets, pollMs } = fleet;
   const stats = async (): Promise<{ polls: number; latePolls: number }> =>
@@ -38,9 +44,7 @@ async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0)
   const watch = async () => {
     for (; Date.now() < end; await sleep(2000)) {
       peakMb = Math.max(peakMb, residentMb(app.pid));
-      // A million keys. It starts again whenever it has ended.
-      const scan = await app.api('POST', '/targets/t1/keyspace/scan');
-      if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
+      await keepScanning(app);
     }
   };
   const scrapes: number[] = [];
@@ -96,6 +100,7 @@ for (const [count, pollMs] of [
   );
   const [overview, targetPage] = await Promise.all([recordTab(app, null), recordTab(app, 't0')]);
   const fleet = { app, targets: count, pollMs, overview, targetPage };
+  await keepScanning(app);
   await measure(label, fleet, SECONDS);
 
   const frozen = servers.filter((_, i) => i % 10 === 9);

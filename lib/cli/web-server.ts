@@ -54,7 +54,9 @@ async function startNext(hostname: string, port: number) {
   console.log = () => {};
   const app = (load('next') as typeof createNext)({ dir: BUILT_APP, hostname, port });
   await app.prepare();
-  return { apiPrefix: `${config.basePath}/api/`, handle: app.getRequestHandler() };
+  const isRoute = (url = '') =>
+    url.startsWith(`${config.basePath}/api/`) || url === `${config.basePath}/metrics`;
+  return { isRoute, handle: app.getRequestHandler() };
 }
 
 /**
@@ -67,9 +69,9 @@ export async function startWebServer(host: string, port: number): Promise<void> 
   const starting = startNext(host, port);
   const read = getRequestListener((request) => shared.dispatch!(request), { overrideGlobalObjects: false });
   server.on('request', async (request, response) => {
-    const { apiPrefix, handle } = await starting;
+    const { isRoute, handle } = await starting;
     response.setHeaders(SECURITY_HEADERS);
-    if (request.method === 'GET' && request.url?.startsWith(apiPrefix))
+    if (request.method === 'GET' && isRoute(request.url))
       compress(request, response, () => void read(request, response));
     else await handle(request, response);
   });

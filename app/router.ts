@@ -4,10 +4,10 @@ import { createRouter } from '@/lib/http/router';
 
 const files = import.meta.glob<Record<string, Handler>>('./**/route.ts', { eager: true });
 
-/** The routes of this folder, for the web server to call directly. */
+/** Every route, for the web server to call directly. */
 export const dispatch = createRouter(
   Object.entries(files).map(([file, handlers]) => ({
-    path: `/api${file.slice('.'.length, -'/route.ts'.length)}`,
+    path: file.slice('.'.length, -'/route.ts'.length),
     load: () => handlers,
   })),
 );
