@@ -69,6 +69,7 @@ function toBaseline(reply: InfoReply, before: Baseline | null): Baseline {
 /** A restart never brings an old `run_id` back, and does not happen at poll after poll with a long uptime. */
 function isShifting({ runIds, uptimeSeconds }: Baseline): boolean {
   const runs = runIds.filter((id, i) => i === 0 || id !== runIds[i - 1]);
+  if (runs.length === 1) return false;
   return new Set(runs).size < runs.length || (runs.length > 3 && (uptimeSeconds ?? 0) > 600);
 }
 

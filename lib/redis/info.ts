@@ -72,13 +72,15 @@ export class Info {
 
   private readDatabases(): DatabaseSize[] | null {
     const start = this.raw.lastIndexOf('# Keyspace');
-    const lines = [...this.raw.slice(Math.max(0, start)).matchAll(/^db(\d+):(.*)/gm)];
-    if (start < 0 && lines.length === 0) return null;
-    return lines.flatMap(([, db, fields = '']) => {
-      const { keys, expires } = parsePairs(fields);
-      const count = toCount(keys);
-      return count ? [{ db: Number(db), keys: count, withTtl: toCount(expires) ?? 0 }] : [];
-    });
+    const lines = this.raw.slice(Math.max(0, start)).match(/^db\d+:.*/gm);
+    if (!lines) return start < 0 ? null : [];
+    const sizes: DatabaseSize[] = [];
+    for (const line of lines) {
+      const keys = toCount(/[:,]keys=([^,]*)/.exec(line)?.[1]);
+      const withTtl = toCount(/[:,]expires=([^,]*)/.exec(line)?.[1]) ?? 0;
+      if (keys) sizes.push({ db: parseInt(line.slice('db'.length)), keys, withTtl });
+    }
+    return sizes;
   }
 
   get role(): 'primary' | 'replica' | null {

@@ -53,14 +53,17 @@ export function createCore(options: RuntimeOptions, store: Store) {
 
   collector.on('poll', (state, happened) => {
     history.record(state);
-    for (const marker of happened) markers.add(state.name, marker);
+    for (const marker of happened) markers.note(state.name, marker);
   });
   collector.on('removed', (name, reason) => {
     if (reason !== 'deleted') return;
     history.forget(name);
     markers.forget(name);
   });
-  timers.every('Saving history', FLUSH_MS, () => history.flushGently());
+  timers.every('Saving history', FLUSH_MS, () => {
+    markers.flush();
+    return history.flushGently();
+  });
   timers.every('Clearing old history', SWEEP_MS, () => history.sweep(retentionNow()));
 
   return {

@@ -45,6 +45,7 @@ export function startRuntime(options: RuntimeOptions, shop: Demo | null = null) 
     await Promise.race([stopped, sleep(STOP_WITHIN_MS, null, { ref: false })]);
     core.collector.stop();
     try {
+      core.markers.flush();
       core.history.flush();
     } finally {
       core.store.close();

@@ -181,3 +181,21 @@ test('CSV leaves unknown values empty', () => {
     seriesToCsv(history.query({ target: 't', metrics: ['hit_percent', 'keys'], from: START, to: START })),
   ).toBe('time,hit_percent,keys,partial\n2026-01-01T00:00:00.000Z,,5,0\n');
 });
+
+test('an hour in which the clock jumped ahead and came back is rolled up whole', () => {
+  const { fill, record, query, db } = open();
+  fill(START, START + 10 * MINUTE, () => ({ keys: 0 }));
+  record(START + 5 * HOUR, { keys: 7 });
+  fill(START + 10 * MINUTE, START + 62 * MINUTE, () => ({ keys: 600 }));
+  db.exec('DELETE FROM points WHERE tier < 2');
+  expect(query('keys', START, START + HOUR - 1)).toMatchObject({ mean: [500], low: [0], high: [600] });
+});
+
+test('a clock that goes back into rolled-up time replaces no hour with less of it', () => {
+  const { fill, query, db } = open();
+  fill(START, START + 62 * MINUTE, () => ({ keys: 5 }));
+  db.exec('DELETE FROM points WHERE tier < 2');
+  fill(START + 55 * MINUTE, START + 62 * MINUTE, () => ({ keys: 9 }));
+  db.exec('DELETE FROM points WHERE tier < 2');
+  expect(query('keys', START, START + HOUR - 1).mean).toEqual([5]);
+});

@@ -28,8 +28,8 @@ export class History {
   private readonly tables: Tables;
   private readonly merger: Merger;
   private waiting: Sample[] = [];
-  /** By target and node: the series, and the minute in which it was last rolled up. */
-  private readonly known = new Map<string, Map<string, { id: number; minute: number }>>();
+  /** By target and node: the series, and when it was last rolled up. */
+  private readonly known = new Map<string, Map<string, { id: number; rolledAt: number }>>();
   private readonly polledAt = new Map<string, number>();
   private sweepQueue: { id: number; target: string | null }[] = [];
 
@@ -121,14 +121,15 @@ export class History {
     if (!series) {
       series = {
         id: this.tables.findSeries(target, node) ?? this.tables.createSeries(target, node),
-        minute: 0,
+        rolledAt: Number.MAX_SAFE_INTEGER,
       };
       nodes.set(node, series);
     }
     this.tables.put(series.id, TIERS[0].id, t, sample.bytes);
     // Series take turns through the minute, or a fleet's rollups would all fall into one flush.
-    const minute = floorTo(t - (series.id % 50) * 1000, 60_000);
-    if (minute !== series.minute) rollUp(this.tables, this.merger, series.id, t);
-    series.minute = minute;
+    const offsetMs = (series.id % 50) * 1000;
+    if (floorTo(t - offsetMs, 60_000) === floorTo(series.rolledAt - offsetMs, 60_000)) return;
+    rollUp(this.tables, this.merger, series.id, t, series.rolledAt);
+    series.rolledAt = t;
   }
 }
