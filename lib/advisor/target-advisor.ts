@@ -95,12 +95,12 @@ export class TargetAdvisor {
     if (isDue(EVERY.prune)) this.deps.slowStore.prune(name, retentionNow());
   }
 
-  onSample(sample: Sample): void {
+  async onSample(sample: Sample): Promise<void> {
     const [primary] = this.target.redis.primaries();
     const logFactor = primary && this.settings.reader.known(primary)['lfu-log-factor'];
     this.hasSample = true;
-    this.examiner.takeSample(sample, this.patternOf);
     this.hotKeys.takeSample(sample, Number(logFactor ?? 10));
+    await this.examiner.takeSample(sample, this.patternOf);
   }
 
   findings({ role }: Actor): FindingsReport {

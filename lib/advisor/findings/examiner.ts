@@ -1,4 +1,5 @@
 import type { SettingsReader } from '@/lib/advisor/settings/read';
+import { inTurns } from '@/lib/jobs/turns';
 import type { Sample } from '@/lib/keyspace/types';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { detect } from './detect';
@@ -43,8 +44,8 @@ export class Examiner {
     this.trends = trends;
   }
 
-  takeSample(sample: Sample, patternOf: (key: Buffer) => string): void {
-    this.keys = digestSample(sample, patternOf, this.keys);
+  async takeSample(sample: Sample, patternOf: (key: Buffer) => string): Promise<void> {
+    this.keys = await inTurns(digestSample(sample, patternOf, this.keys));
   }
 
   /** While no node answers, the last findings stand. */

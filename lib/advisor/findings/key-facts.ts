@@ -1,3 +1,4 @@
+import { eachOf, type Steps } from '@/lib/jobs/turns';
 import { keyId, keyName } from '@/lib/keyspace/key-name';
 import type { KeyspaceReport, Sample, SampledKey } from '@/lib/keyspace/types';
 import type { KeyFacts, LastingPattern } from './facts';
@@ -74,17 +75,17 @@ function remembering(patternOf: (key: Buffer) => string): (key: Buffer) => strin
 }
 
 /** Boils a sample down to the little that is kept until the next one. */
-export function digestSample(
+export function* digestSample(
   { report, records }: Sample,
   patternOf: (key: Buffer) => string,
   earlier: KeyFacts | null,
-): KeyFacts {
+): Steps<KeyFacts> {
   const nameOf = remembering(patternOf);
   const patterns = new Map<string, { keys: number; withoutTtl: number; expiries: Expiry[] }>();
   const lockLike = new Map<string, SampledKey[]>();
   const memory = new Map<string, { all: number; lasting: number }>();
 
-  for (const record of records) {
+  yield* eachOf(records, (record) => {
     const { node, weight, ttlMs, key } = record;
     const pattern = nameOf(key);
     if (!patterns.has(pattern)) patterns.set(pattern, { keys: 0, withoutTtl: 0, expiries: [] });
@@ -96,10 +97,10 @@ export function digestSample(
     memory.get(node)!.all += weight * (record.bytes ?? 0);
     if (ttlMs === null) memory.get(node)!.lasting += weight * (record.bytes ?? 0);
 
-    if (!isStuckLock(record)) continue;
+    if (!isStuckLock(record)) return;
     if (!lockLike.has(pattern)) lockLike.set(pattern, []);
     lockLike.get(pattern)!.push(record);
-  }
+  });
 
   return {
     at: report.at,

@@ -23,7 +23,8 @@ const WALK_SHARE = { auto: 0.005, explicit: 0.05 };
 export interface SamplerEvents {
   /** One primary has been read: a slice for each of its databases that holds keys. */
   slices(slices: Slice[]): void;
-  sample(target: string, sample: Sample): void;
+  /** Whoever asked for the sample waits for this too, so that findings read next are of it. */
+  sample(target: string, sample: Sample): unknown;
 }
 
 /** Decides when each target is sampled and walked. */
@@ -128,7 +129,7 @@ export class Sampler {
         sampler.thoroughAt = startedAt - (sample.report.partial ? THOROUGH_EVERY_MS - RETRY_PARTIAL_MS : 0);
       if (isThorough || !sampler.isRougher(sample.report)) {
         sampler.setReport(sample.report);
-        this.events.sample(sampler.target.name, sample);
+        await this.events.sample(sampler.target.name, sample);
       }
       if (!sample.report.exact && sample.report.bytes !== null) this.walkIfDue(sampler);
       sample.cost.ownMs += performance.now() - startedAt;

@@ -25,18 +25,21 @@ export function create({ collector, config, log, store, timers }: Core) {
   const listeners: { [E in keyof SamplerEvents]: SamplerEvents[E][] } = { slices: [], sample: [] };
 
   /** A listener that fails, on a full disk say, must not fail the sample or keep it from the others. */
-  function tell<A extends unknown[]>(all: ((...args: A) => unknown)[], ...args: A): void {
-    for (const listener of all)
-      (async () => listener(...args))().catch((err: unknown) =>
-        log.error({ err }, 'handling a key sample failed'),
-      );
+  async function tell<A extends unknown[]>(all: ((...args: A) => unknown)[], ...args: A): Promise<void> {
+    for (const listener of all) {
+      try {
+        await listener(...args);
+      } catch (err) {
+        log.error({ err }, 'handling a key sample failed');
+      }
+    }
   }
 
   const sampler = new Sampler(config.sampling.every, {
-    slices: (slices) => tell(listeners.slices, slices),
+    slices: (slices) => void tell(listeners.slices, slices),
     sample: (name, sample) => {
       records.set(name, sample.records);
-      tell(listeners.sample, name, sample);
+      return tell(listeners.sample, name, sample);
     },
   });
   listeners.sample.push((name, sample) => growth.record(name, sample.report));
@@ -110,7 +113,7 @@ export function create({ collector, config, log, store, timers }: Core) {
           scans.set(name, found.report);
           if (found.report.exact) own.giants.adopt(found.giants, found.report.keys);
           own.setReport(found.report);
-          tell([() => growth.record(name, found.report)]);
+          await tell([() => growth.record(name, found.report)]);
         });
       }
       return scanState(name);
