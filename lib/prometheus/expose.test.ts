@@ -47,12 +47,12 @@ it('serves real values to a read-only token until it is revoked, and leaves unkn
 });
 
 it('gives a family of many series one heading, and every series once', async () => {
-  const series = Array.from({ length: 1201 }, (_, i): [object, number] => [{ target: `t${i}` }, i]);
-  const text = await toText([{ type: 'gauge', name: 'up', help: 'Up.', labelNames: ['target'], series }]);
+  const values = Array.from({ length: 1201 }, (_, i) => ({ labels: { target: `t${i}` }, value: i }));
+  const text = await toText([{ type: 'gauge', name: 'up', help: 'Up.', values }]);
   expect(text.split('\n')).toEqual([
     '# HELP up Up.',
     '# TYPE up gauge',
-    ...series.map((_, i) => `up{target="t${i}"} ${i}`),
+    ...values.map((_, i) => `up{target="t${i}"} ${i}`),
     '',
   ]);
 });

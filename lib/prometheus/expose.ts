@@ -24,7 +24,7 @@ export interface Snapshot {
 
 /** An unknown value gives no series, and never a 0. */
 type Setter = (labels: Labels, value: number | null) => void;
-type Declare = (name: string, help: string, labelNames?: string[]) => Setter;
+type Declare = (name: string, help: string) => Setter;
 
 function exposeCatalogue(gauge: Declare, { targets }: Snapshot): void {
   // The one node of a standalone target would only repeat it.
@@ -32,15 +32,11 @@ function exposeCatalogue(gauge: Declare, { targets }: Snapshot): void {
   for (const metric of METRICS) {
     const { name, scale } = exposedAs(metric);
     const scaled = (value: number | null) => (value === null ? null : value * scale);
-    const ofTarget = gauge(`cachescope_${name}`, metric.help, ['target']);
+    const ofTarget = gauge(`cachescope_${name}`, metric.help);
     for (const { name: target, current } of targets) ofTarget({ target }, scaled(current[metric.name]));
     if (clustered.length === 0 || metric.name === 'nodes_down') continue;
 
-    const ofNode = gauge(`cachescope_node_${name}`, `${metric.label}, on one node.`, [
-      'target',
-      'node',
-      'role',
-    ]);
+    const ofNode = gauge(`cachescope_node_${name}`, `${metric.label}, on one node.`);
     for (const { name: target, nodes } of clustered) {
       for (const { address: node, role, current } of nodes) {
         ofNode({ target, node, role }, scaled(current[metric.name]));
@@ -48,10 +44,8 @@ function exposeCatalogue(gauge: Declare, { targets }: Snapshot): void {
     }
   }
 
-  const partial = gauge('cachescope_partial', '1 while the totals of a target lack a node.', ['target']);
-  const polledAt = gauge('cachescope_last_poll_timestamp_seconds', 'When the target was last polled.', [
-    'target',
-  ]);
+  const partial = gauge('cachescope_partial', '1 while the totals of a target lack a node.');
+  const polledAt = gauge('cachescope_last_poll_timestamp_seconds', 'When the target was last polled.');
   for (const state of targets) {
     partial({ target: state.name }, Number(state.partial));
     polledAt({ target: state.name }, state.at && state.at / 1000);
@@ -59,20 +53,9 @@ function exposeCatalogue(gauge: Declare, { targets }: Snapshot): void {
 }
 
 function exposePatterns(gauge: Declare, { targets, patternSizes }: Snapshot): void {
-  const labels = ['target', 'pattern'];
-  const keys = gauge(
-    'cachescope_pattern_keys',
-    'Keys of a pattern, estimated from the latest sample.',
-    labels,
-  );
-  const bytes = gauge(
-    'cachescope_pattern_bytes',
-    'Memory of a pattern, estimated from the latest sample.',
-    labels,
-  );
-  const sampledAt = gauge('cachescope_last_sample_timestamp_seconds', 'When the keyspace was last sampled.', [
-    'target',
-  ]);
+  const keys = gauge('cachescope_pattern_keys', 'Keys of a pattern, estimated from the latest sample.');
+  const bytes = gauge('cachescope_pattern_bytes', 'Memory of a pattern, estimated from the latest sample.');
+  const sampledAt = gauge('cachescope_last_sample_timestamp_seconds', 'When the keyspace was last sampled.');
   for (const { name: target } of targets) {
     const sizes = patternSizes(target);
     if (!sizes) continue;
@@ -86,18 +69,9 @@ function exposePatterns(gauge: Declare, { targets, patternSizes }: Snapshot): vo
 }
 
 function exposeAlerts(gauge: Declare, { alerts: overview }: Snapshot): void {
-  const labels = ['rule', 'target'];
-  const active = gauge('cachescope_alert', '1 for each alert that is pending or firing.', [
-    ...labels,
-    'severity',
-    'state',
-  ]);
-  const silenced = gauge('cachescope_alert_silenced', '1 for each such alert that is silenced.', labels);
-  const unknown = gauge(
-    'cachescope_rule_unevaluated',
-    '1 where a rule lacks the data that it needs.',
-    labels,
-  );
+  const active = gauge('cachescope_alert', '1 for each alert that is pending or firing.');
+  const silenced = gauge('cachescope_alert_silenced', '1 for each such alert that is silenced.');
+  const unknown = gauge('cachescope_rule_unevaluated', '1 where a rule lacks the data that it needs.');
   for (const { rule, target, severity, state, silencedUntil } of overview.alerts) {
     if (state !== 'resolved') active({ rule, target, severity, state }, 1);
     if (silencedUntil !== null) silenced({ rule, target }, 1);
@@ -120,10 +94,9 @@ function exposeHealth(gauge: Declare, counter: Declare, snapshot: Snapshot): voi
     Number(alerts.storageError !== null),
   );
 
-  const labels = ['receiver', 'type'];
-  const failing = gauge('cachescope_receiver_failing', '1 if the latest attempt to reach it failed.', labels);
-  const queued = gauge('cachescope_receiver_waiting_messages', 'Messages in its queue.', labels);
-  const tried = counter('cachescope_receiver_attempts_total', 'Requests made to it.', [...labels, 'result']);
+  const failing = gauge('cachescope_receiver_failing', '1 if the latest attempt to reach it failed.');
+  const queued = gauge('cachescope_receiver_waiting_messages', 'Messages in its queue.');
+  const tried = counter('cachescope_receiver_attempts_total', 'Requests made to it.');
   for (const { name: receiver, type, error, waiting } of receivers) {
     failing({ receiver, type }, Number(error !== null));
     queued({ receiver, type }, waiting);
@@ -143,11 +116,11 @@ export function expose(snapshot: Snapshot): Promise<string> {
   const families: Family[] = [];
   const declare =
     (type: Family['type']): Declare =>
-    (name, help, labelNames = []) => {
-      const series: Family['series'] = [];
-      families.push({ type, name, help, labelNames, series });
+    (name, help) => {
+      const values: Family['values'] = [];
+      families.push({ type, name, help, values });
       return (labels, value) => {
-        if (value !== null) series.push([labels, value]);
+        if (value !== null) values.push({ labels, value });
       };
     };
   const [gauge, counter] = [declare('gauge'), declare('counter')];
