@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { asViewer } from '@/lib/testing/api';
 import { started } from '@/lib/testing/cleanup';
 import { contents, fill, idOf, recentItems, type Entry } from '@/lib/testing/feeds';
@@ -131,6 +131,23 @@ describe('a family', () => {
       actor: 'standing trim',
       hasBackup: true,
     });
+  });
+
+  it('loses nothing young to a clock that jumps ahead, and is trimmed again once it is back', async ({
+    onTestFinished,
+  }) => {
+    const feeds = [{ target: 'shop', trimEvery: '1s', allowTouch: true, ...family }];
+    const { client } = await startShop({ feeds });
+    const [young, later] = [recentItems(500), recentItems(500)];
+    const realNow = Date.now;
+    const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 1000 * HOUR_MS);
+    onTestFinished(() => clock.mockRestore());
+    await fill(client, 'user:feed:1', young);
+    await expect.poll(() => client.zcard('user:feed:1')).toBe(200);
+    clock.mockRestore();
+    await fill(client, 'user:feed:2', later);
+    await expect.poll(() => client.zcard('user:feed:2')).toBe(200);
+    expect(await client.zcard('user:feed:1')).toBe(200);
   });
 });
 

@@ -1,11 +1,12 @@
 /** One call to the server handles at most this many items; each key counts as `KEY_WEIGHT` more. */
-export const CALL_WEIGHT = 400;
+export const CALL_WEIGHT = 340;
 export const KEY_WEIGHT = 8;
 /** Adding an item costs the server more than reading or removing one. */
 export const RESTORE_WEIGHT = 260;
-export const CALL_BYTES = 256 * 1024;
-/** A larger member fits in no call, so it is never removed. */
-export const MAX_MEMBER_BYTES = CALL_BYTES;
+/** A call takes no further item once it has this much. */
+export const CALL_BYTES = 96 * 1024;
+/** A larger member would hold the server too long even alone, so it is never removed. */
+export const MAX_MEMBER_BYTES = 256 * 1024;
 
 export const MAX_TRIM_ITEMS = 10_000_000;
 export const PREVIEW_LIFE_MS = 600_000;

@@ -4,7 +4,7 @@ import type { Argument } from '@/lib/redis/ledger';
 import type { Script } from '@/lib/redis/script';
 import { callEach, defineEachKey, type Place } from './each-key';
 import { noSuchFeed } from './find';
-import { CALL_BYTES, CALL_WEIGHT, MAX_MEMBER_BYTES } from './limits';
+import { CALL_WEIGHT, MAX_MEMBER_BYTES } from './limits';
 import { WALK } from './lua';
 import { unpack, type RawItem } from './packed';
 import type { Histogram, Item, ItemPage } from './types';
@@ -14,7 +14,8 @@ const SHOWN_BYTES = 4096;
 const BESIDE_CUT = 4;
 /** A filter that finds little answers after this much, with a cursor to go on. */
 const EXAMINED_ITEMS = 50_000;
-const EXAMINED_BYTES = 64 * CALL_BYTES;
+const EXAMINED_BYTES = 16 * 1024 ** 2;
+const PAGE_BYTES = 256 * 1024;
 
 // The cursor is a score and how many items of that score were passed, so items added at the top shift no page.
 const PAGE = defineEachKey(`${WALK}
@@ -94,7 +95,7 @@ export async function readPage(place: Place, key: Buffer, query: PageQuery): Pro
   let [score, passed] = [from, Number(passedText)];
   const items: Item[] = [];
   let [examined, examinedBytes, foundBytes] = [0, 0, 0];
-  const isFull = () => items.length >= query.limit || foundBytes >= CALL_BYTES;
+  const isFull = () => items.length >= query.limit || foundBytes >= PAGE_BYTES;
 
   for (;;) {
     const wanted = filter ? CALL_WEIGHT : Math.min(CALL_WEIGHT, query.limit - items.length);

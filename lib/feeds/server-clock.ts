@@ -1,4 +1,6 @@
 import type { NodeLink } from '@/lib/redis/node-link';
+import type { RedisTarget } from '@/lib/redis/target';
+import { retentionNow } from '@/lib/support/clock';
 
 const TRUSTED_MS = 1000;
 const readings = new WeakMap<NodeLink, { serverMs: number; at: number }>();
@@ -12,4 +14,10 @@ export async function serverNow(link: NodeLink): Promise<number> {
     readings.set(link, reading);
   }
   return Math.floor(reading.serverMs + performance.now() - reading.at);
+}
+
+/** For deleting by age with nobody watching: one clock that is ahead must not make every item look old. */
+export async function earliestNow(redis: RedisTarget): Promise<number> {
+  const answering = redis.primaries().filter(({ latest }) => latest);
+  return Math.min(retentionNow(), ...(await Promise.all(answering.map(serverNow))));
 }

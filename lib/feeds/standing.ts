@@ -98,6 +98,8 @@ export class StandingTrims {
         .get(family.target, family.id);
       this.entries.set(family, (entry = { lastAt: lastAt ?? null, isRunning: false }));
     }
+    // After the clock has gone back, the next trim is one interval away, not that and the jump.
+    entry.lastAt &&= Math.min(entry.lastAt, Date.now());
     return entry;
   }
 }

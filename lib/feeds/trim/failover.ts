@@ -6,6 +6,7 @@ import { AppError, isAppError, messageOf } from '@/lib/support/errors';
 
 /** Longer than a failover takes with the default timeouts of Cluster and Sentinel. */
 const PATIENCE_MS = 60_000;
+const SETTLED_MS = 20_000;
 const RETRY_MS = 500;
 const CATCH_UP_MS = 5000;
 const LOOK_EVERY_MS = 20;
@@ -66,6 +67,7 @@ export async function throughFailovers(
   const isServing = (link: NodeLink) => link.latest?.role === 'primary';
   let deadline: number | undefined;
   for (;;) {
+    const startedAt = performance.now();
     try {
       return await work();
     } catch (error) {
@@ -73,6 +75,8 @@ export async function throughFailovers(
       onWait(
         `${messageOf(error).replace(/\.?$/, '.')} This goes on by itself once the servers have settled.`,
       );
+      // After a good stretch of work this is another failover, which gets its own minute.
+      if (performance.now() - startedAt > SETTLED_MS) deadline = undefined;
       deadline ??= performance.now() + PATIENCE_MS;
       do {
         if (performance.now() > deadline) throw error;

@@ -19,6 +19,8 @@ interface PreviewOptions {
   /** A standing trim leaves the newest item of a feed that would be emptied. */
   isStanding: boolean;
   now: number;
+  /** The time that ages are counted from. */
+  agesFrom: number;
 }
 
 function refuseAge(feed: Measured, own: ScoreMeaning, setting: ScoreSetting): AppError {
@@ -52,11 +54,11 @@ export async function planTrim(
   writer: PlanWriter,
   options: PreviewOptions,
 ): Promise<Omit<Plan, 'url'>> {
-  const { request, family, isStanding, now } = options;
+  const { request, family, isStanding, now, agesFrom } = options;
   const { pattern, keepNewest, olderThanMs, ttlMs, jitterPercent, item } = request;
   const { preview } = writer;
   const setting = request.scores ?? family?.scores ?? 'auto';
-  const beforeMs = olderThanMs === undefined ? null : now - olderThanMs;
+  const beforeMs = olderThanMs === undefined ? null : agesFrom - olderThanMs;
   const doubts: Doubts = { isUndeclared: pattern !== undefined && !family, notTimes: 0, future: 0 };
   const rule: Rule = {
     keep: keepNewest ?? null,

@@ -6,6 +6,7 @@ import type { Families } from '@/lib/feeds/families';
 import { BACKUP_LIFE_MS, PREVIEW_LIFE_MS } from '@/lib/feeds/limits';
 import type { RunRequest, TrimRequest, UndoRequest } from '@/lib/feeds/schemas';
 import type { Trim } from '@/lib/feeds/types';
+import { earliestNow } from '@/lib/feeds/server-clock';
 import { keyFromId } from '@/lib/keyspace/key-name';
 import type { Markers } from '@/lib/metrics/markers';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
@@ -57,6 +58,7 @@ export class Trims {
     await requireReading(redis, 'a preview', isAllowed);
 
     const lanes = isStanding ? 1 : await lanesTo(redis);
+    const agesFrom = isStanding ? await earliestNow(redis) : Date.now();
     const id = randomUUID();
     const writer = new PlanWriter(redis, (page, stretches) => this.trims.addPlanPage(id, page, stretches));
     this.previewing.add(id);
@@ -64,7 +66,13 @@ export class Trims {
       const job = this.deps.jobs.start(
         { kind: 'preview', target: name, share: shareOf(isStanding) },
         ({ pace }) =>
-          planTrim({ redis, db, pace, lanes }, writer, { request, family, isStanding, now: Date.now() }),
+          planTrim({ redis, db, pace, lanes }, writer, {
+            request,
+            family,
+            isStanding,
+            now: Date.now(),
+            agesFrom,
+          }),
       );
       signal?.addEventListener('abort', () => void job.cancel());
       await job.ended;
