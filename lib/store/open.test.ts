@@ -50,6 +50,7 @@ test.each([
   ['its header', (bytes: Buffer) => bytes.fill(7, 0, 100)],
   ['a page that the start does not need', (bytes: Buffer) => bytes.fill(7, bytes.length - 4096)],
   ['its end cut off', (bytes: Buffer) => bytes.subarray(0, -4096)],
+  ['all of it cut off', (bytes: Buffer) => bytes.subarray(0, 0)],
 ])('a database with damage is refused untouched: %s', (_, damage) => {
   const dir = storedBy();
   const file = path.join(dir, DATABASE_FILE);

@@ -92,6 +92,8 @@ export function openStore(dir: string, domainSchemas: Schema[]): Store {
     fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
     opened.push(lockDirectory(dir));
     if (!fs.existsSync(file)) fs.writeFileSync(file, '', { mode: 0o600 });
+    // SQLite would take a file that was cut to nothing for a new one, and delete its log.
+    else if (fs.statSync(file).size === 0 && fs.existsSync(path.join(dir, KEY_FILE))) throw damaged(dir);
     const db = openEvenIfFull(file);
     opened.unshift(db);
     refuseNewer(db, schemas);
