@@ -11,6 +11,9 @@ import { SLOW_LOG, trimAndUndo } from './feeds/trim-and-undo';
 import { args, report, timeMs } from './harness';
 
 const [scale = 1, ...parts] = args;
+const PARTS = ['long', 'many', 'cluster', 'odd', 'families'];
+if (!Number(scale) || !parts.every((part) => PARTS.includes(part)))
+  throw new Error(`Give a scale, then any of: ${PARTS.join(', ')}`);
 const has = (part: string) => parts.length === 0 || parts.includes(part);
 const scaled = (count: number) => Math.round(count * Number(scale));
 const [FEED_ITEMS, FEED_CAP] = [30, 10];

@@ -5,6 +5,7 @@ import { startApp, type App } from '@/lib/testing/app';
 import { startServer, type TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 import { recordTab, replayTab, type Tab } from './fleet/viewers';
+import { ok } from './calls';
 import { args, cpuMs, percentile, report, residentMb, timeMs } from './harness';
 import { withHistory } from './past';
 
@@ -29,10 +30,7 @@ interface Fleet {
 const viewedBy = (viewer: number) => (viewer % 5 === 0 ? null : `t${viewer * 3}`);
 
 /** A million keys. It starts again if it has ended. */
-async function keepScanning(app: App): Promise<void> {
-  const scan = await app.api('POST', '/targets/t1/keyspace/scan');
-  if (scan.status >= 300) throw new Error(`The full scan did not start: ${JSON.stringify(scan.body)}`);
-}
+const keepScanning = (app: App) => ok(app, 'POST', '/targets/t1/keyspace/scan');
 
 async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0): Promise<void> {
   const { app, targets, pollMs } = fleet;
@@ -50,7 +48,7 @@ async function measure(label: string, fleet: Fleet, seconds: number, frozen = 0)
   const scrapes: number[] = [];
   const scrape = async () => {
     for (; Date.now() < end; await sleep(Math.min(SCRAPE_MS, end - Date.now())))
-      scrapes.push(await timeMs(() => app.api('GET', '/metrics')));
+      scrapes.push(await timeMs(() => ok(app, 'GET', '/metrics')));
   };
   const viewers = Array.from({ length: VIEWERS }, (_, viewer) => {
     const target = viewedBy(viewer);

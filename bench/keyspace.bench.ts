@@ -1,5 +1,5 @@
 // npm run bench -- keyspace [speed|accuracy|memory|odd|replay|fleet|all] [SIZE] [a part of the name of one odd input]
-// `fleet` runs only by name. `speed` needs a redis-cli with --keystats (Redis 8), beside CACHESCOPE_REDIS_SERVER or on PATH.
+// `speed` needs a redis-cli with --keystats (Redis 8), beside CACHESCOPE_REDIS_SERVER or on PATH.
 import { args, timeMs } from './harness';
 import { accuracy } from './keyspace/accuracy';
 import { fleet } from './keyspace/fleet';
@@ -13,7 +13,7 @@ if (chosen !== 'all' && !(chosen in PARTS))
   throw new Error(`Choose all, or one of: ${Object.keys(PARTS).join(', ')}`);
 
 for (const [name, run] of Object.entries(PARTS)) {
-  if (chosen === 'all' ? name === 'fleet' : chosen !== name) continue;
+  if (chosen !== 'all' && chosen !== name) continue;
   const ms = await timeMs(() => run(size ? Number(size) : undefined, only));
   console.log(`(${name} took ${Math.round(ms / 1000)} s)`);
 }

@@ -11,6 +11,7 @@ const PARTS = { target, hour, large, fleet };
 const [chosen = 'all', size] = args;
 if (chosen !== 'all' && !(chosen in PARTS))
   throw new Error(`Choose all, or one of: ${Object.keys(PARTS).join(', ')}`);
+if (chosen === 'all' && size) throw new Error('A size needs the name of one part.');
 
 for (const [name, run] of Object.entries(PARTS)) {
   if (chosen === 'all' || chosen === name) await run(size ? Number(size) : undefined);

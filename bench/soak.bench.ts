@@ -5,6 +5,7 @@ import { startApp } from '@/lib/testing/app';
 import { startCluster } from '@/lib/testing/cluster';
 import { startSentinelGroup } from '@/lib/testing/sentinel';
 import { startServer } from '@/lib/testing/servers';
+import { ok } from './calls';
 import { args, percentile, report, residentMb } from './harness';
 
 const MINUTES = Number(args[0] ?? 20);
@@ -21,26 +22,23 @@ const kinds = [
 ];
 const app = await startApp({ env: { CACHESCOPE_LOG_LEVEL: 'error' } });
 
-async function call(method: string, path: string, body?: object): Promise<void> {
-  const reply = await app.api(method, path, body);
-  if (reply.status >= 300) throw new Error(`${method} ${path}: ${JSON.stringify(reply.body)}`);
-}
 const settingsOf = (i: number) => ({ name: `t${i}`, ...kinds[i % kinds.length] });
 
 const memoryMb: number[] = [];
 let added = 0;
 for (const end = Date.now() + MINUTES * 60_000; Date.now() < end; added++) {
-  await call('POST', '/targets', settingsOf(added));
+  await ok(app, 'POST', '/targets', settingsOf(added));
   const [edited, removed] = [added - LIVE_TARGETS / 2, added - LIVE_TARGETS];
-  if (edited >= 0) await call('PUT', `/targets/t${edited}`, { ...settingsOf(edited), readOnly: true });
-  if (removed >= 0) await call('DELETE', `/targets/t${removed}`);
+  if (edited >= 0) await ok(app, 'PUT', `/targets/t${edited}`, { ...settingsOf(edited), readOnly: true });
+  if (removed >= 0) await ok(app, 'DELETE', `/targets/t${removed}`);
   const oldest = `/targets/t${Math.max(0, removed + 1)}`;
-  for (const path of [`${oldest}/series`, `${oldest}/findings`, '/targets', '/alerts']) await call('GET', path);
-  if (added % 15 === 0) await call('GET', '/metrics');
+  for (const path of [`${oldest}/series`, `${oldest}/findings`, '/targets', '/alerts'])
+    await ok(app, 'GET', path);
+  if (added % 15 === 0) await ok(app, 'GET', '/metrics');
   memoryMb.push(residentMb(app.pid));
   await sleep(1000);
 }
-for (let i = Math.max(0, added - LIVE_TARGETS); i < added; i++) await call('DELETE', `/targets/t${i}`);
+for (let i = Math.max(0, added - LIVE_TARGETS); i < added; i++) await ok(app, 'DELETE', `/targets/t${i}`);
 await sleep(2000);
 
 const quarter = (n: number) =>

@@ -11,22 +11,13 @@ import { startServer } from '@/lib/testing/servers';
 import { startSocketServer } from '@/lib/testing/sockets';
 import { tempDir } from '@/lib/testing/temp-dir';
 import { until } from '@/lib/testing/until';
-import { cpuMs, percentile, report, residentMb, timeMs } from '../harness';
+import { ok, reportCall } from '../calls';
+import { cpuMs, report, residentMb, timeMs } from '../harness';
 
 const times = <T>(count: number, make: (i: number) => T) => Array.from({ length: count }, (_, i) => make(i));
 
-async function timeCall({ api }: App, method: string, path: string, body?: (round: number) => object) {
-  const took = [];
-  for (let round = 0; round < 5; round++) {
-    took.push(
-      await timeMs(async () => {
-        const reply = await api(method, path, body?.(round));
-        if (reply.status >= 400) throw new Error(`${method} ${path}: ${JSON.stringify(reply.body)}`);
-      }),
-    );
-  }
-  report(`${method} ${path}, median`, percentile(took, 0.5), 'ms');
-}
+const timeCall = (app: App, method: string, path: string, body?: (round: number) => object) =>
+  reportCall(`${method} ${path}, median`, (round) => ok(app, method, path, body?.(round)));
 
 /** As many rules as a file may hold, each on every target. One in a hundred fires, and as many lack data. */
 export async function fleet(count = 1000) {

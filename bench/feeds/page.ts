@@ -2,35 +2,25 @@ import { idOf } from '@/lib/testing/feeds';
 import type { App } from '@/lib/testing/app';
 import type { TestServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
-import { percentile, report, timeMs } from '../harness';
+import { ok, reportCall } from '../calls';
+import { report, timeMs } from '../harness';
 import { askMeanwhile, watch } from './app';
 
 const FEEDS = '/targets/shop/feeds';
 export const FAMILIES = 5000;
 
-async function reportCall(what: string, app: App, path: string, times = 5) {
-  const spans: number[] = [];
-  while (spans.length < times) {
-    const call = async () => {
-      const { status, body } = await app.api('GET', path);
-      if (status !== 200) throw new Error(JSON.stringify(body));
-    };
-    spans.push(await timeMs(call));
-  }
-  report(what, percentile(spans, 0.5), 'ms');
-}
+const reportRead = (what: string, app: App, path: string) => reportCall(what, () => ok(app, 'GET', path));
 
 /** The calls of one feed's page. */
 export async function openFeed(what: string, url: string, key: string) {
   const app = await watch(url);
   const query = `id=${idOf(key)}&confirm=true`;
-  await reportCall(`${what}: length and histogram`, app, `${FEEDS}/feed?${query}`);
-  await reportCall(`${what}: a page of items`, app, `${FEEDS}/feed/items?${query}`);
-  await reportCall(
+  await reportRead(`${what}: length and histogram`, app, `${FEEDS}/feed?${query}`);
+  await reportRead(`${what}: a page of items`, app, `${FEEDS}/feed/items?${query}`);
+  await reportRead(
     `${what}: a filter that finds nothing in 50,000`,
     app,
     `${FEEDS}/feed/items?${query}&filter=zz`,
-    3,
   );
   await app.stop();
 }
@@ -57,6 +47,6 @@ export async function surveyMany(what: string, server: TestServer, feeds: number
     's',
   );
   await stopAsking(what);
-  await reportCall(`${what}: the feeds page's call`, app, FEEDS);
+  await reportRead(`${what}: the feeds page's call`, app, FEEDS);
   await app.stop();
 }

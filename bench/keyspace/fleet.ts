@@ -27,6 +27,7 @@ async function watchBusyServer() {
   const [before, startedAt] = [await scriptMs(), performance.now()];
   return async () => {
     const percent = (100 * ((await scriptMs()) - before)) / (performance.now() - startedAt);
+    if (percent === 0) throw new Error('The busy server was never sampled again.');
     clearInterval(traffic);
     await Promise.all([app.stop(), server.stop()]);
     return percent;
@@ -64,5 +65,5 @@ export async function fleet(size = 1000): Promise<void> {
   );
   report('Memory with sampling on', auto.mb, 'MB', { atMost: 500 });
   report('Memory with sampling off', off.mb, 'MB');
-  report('Targets sampled by then', auto.sampled, 'targets');
+  report('Targets sampled by then', auto.sampled, 'targets', { atLeast: size / 20 });
 }

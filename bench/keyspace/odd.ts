@@ -1,10 +1,10 @@
 import type { Redis } from 'ioredis';
-import type { KeyspaceReport } from '@/lib/keyspace/types';
 import { startApp } from '@/lib/testing/app';
 import { keyCalls } from '@/lib/testing/keys';
 import { startServer } from '@/lib/testing/servers';
 import { until } from '@/lib/testing/until';
 import { startDelay } from '../delay';
+import { ok } from '../calls';
 import { percentile, report, timeMs } from '../harness';
 import { analyze } from './analyze';
 
@@ -47,8 +47,8 @@ async function write(client: Redis, { name, databases = 1 }: Input, from: number
 /** Through the API, with the longest that a request had to wait meanwhile. */
 async function throughApi(label: string, url: string, { isListed }: Input) {
   const app = await startApp({ config: { sampling: { every: 'off' }, targets: [{ name: 't', url }] } });
-  const get = async (path: string) => (await app.api('GET', path)).body;
-  const sample = async () => (await app.api('POST', '/targets/t/keyspace')).body as KeyspaceReport;
+  const get = (path: string) => ok(app, 'GET', path);
+  const sample = () => ok(app, 'POST', '/targets/t/keyspace');
   await until('the target', async () => (await get('/targets/t')).status === 'up');
   const keys = keyCalls(app.api, 't');
   // The first call of a route loads its code.

@@ -35,7 +35,12 @@ export async function large(keys = 100_000): Promise<void> {
     [`Keys, listing ${keys}`]: ['keys', '[aria-label=Keys] a'],
   } as const;
   for (const [name, [path, selector]] of Object.entries(pages))
-    await timePage(name, `${app.url}/targets/shop/${path}`, selector);
+    await timePage(
+      name,
+      `${app.url}/targets/shop/${path}`,
+      selector,
+      path === 'keys' ? undefined : new RegExp(`/shop/${path === 'advisor' ? 'findings' : path}`),
+    );
   await app.stop();
   await server.stop();
 }
