@@ -5,8 +5,8 @@ import { targetApi } from '@/components/ui/paths';
 import { useApi } from '@/components/ui/use-api';
 import type { FindingsReport, WorstFinding } from '@/lib/advisor/findings/types';
 
-export function useFindings(target: string) {
-  return useApi<FindingsReport>(targetApi(target, '/findings'), { refreshMs: 5000, keepPreviousData: false });
+export function useFindings(target: string, refreshMs = 5000) {
+  return useApi<FindingsReport>(targetApi(target, '/findings'), { refreshMs, keepPreviousData: false });
 }
 
 /** By target. A target that is healthy, or down, has none. */

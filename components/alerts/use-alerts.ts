@@ -25,9 +25,9 @@ export const refreshAlerting = () => refresh('/api/v1/');
 const refreshMsFor = (latest?: AlertsOverview) => 3000 + 5 * (latest?.alerts.length ?? 0);
 
 /** Pending, firing and lately resolved alerts, of one target or of all. */
-export function useAlerts(target?: string) {
+export function useAlerts(target?: string, refreshMs?: number) {
   return useApi<AlertsOverview>(withQuery(ALERTS_API, { target }), {
-    refreshMs: refreshMsFor,
+    refreshMs: refreshMs ?? refreshMsFor,
     keepPreviousData: false,
   });
 }

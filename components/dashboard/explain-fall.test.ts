@@ -36,6 +36,7 @@ it('names the change of settings and what followed it, but no old change and no 
 
 it('names a wave of expiries, and new traffic', () => {
   expect(explain({ expirations_per_sec: step(0, 250) })).toContain('expirations rose from 0 to 250/s');
+  expect(explain({ evictions_per_sec: step(400, 780) })).toContain('evictions rose from 400 to 780/s');
   expect(explain({ lookups_per_sec: step(1000, 2200) })).toContain('lookups rose from 1,000 to 2,200/s');
 });
 

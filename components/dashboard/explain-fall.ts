@@ -46,13 +46,13 @@ export function explainFall(
   // Too few removals cannot account for the misses, however many times they have multiplied.
   const extraMissesPerSec = (lookups.after * (fall.from - fall.to)) / 100;
   for (const [name, rate] of Object.entries(removals)) {
-    if (rate.after > 2 * rate.before && rate.after - rate.before > extraMissesPerSec / 10)
+    if (rate.after > 1.25 * rate.before && rate.after - rate.before > extraMissesPerSec / 10)
       signs.push(say(`${name} rose`, rate));
   }
-  if (keys.after < 0.75 * keys.before) signs.push(say('keys fell', keys, ''));
+  if (keys.after < 0.9 * keys.before) signs.push(say('keys fell', keys, ''));
   if (lookups.after > 1.5 * lookups.before) signs.push(say('lookups rose', lookups));
 
   if (signs.length > 0) return `Around then: ${signs.join('; ')}.`;
   if ([keys, ...Object.values(removals)].some(({ before, after }) => Number.isNaN(before + after))) return '';
-  return 'No more keys left the cache than before, so the application may be asking for other keys.';
+  return 'Evictions, expiries and the number of keys changed little, so the application may be asking for other keys.';
 }

@@ -1,6 +1,8 @@
 'use client';
 
 import Link from 'next/link';
+import { useFindings } from '@/components/advisor/use-findings';
+import { useAlerts } from '@/components/alerts/use-alerts';
 import { targetPage } from '@/components/ui/paths';
 import { Tile } from '@/components/ui/tile';
 import type { Tone } from '@/components/ui/tone';
@@ -21,13 +23,21 @@ export function HealthTile({ lastHour }: { lastHour: MarkedSeries | undefined })
   const target = useTarget();
   const isHydrated = useHydrated();
   const fall = lastHour ? findHitRateFall(lastHour) : null;
-  const { tone, text } = describeTrouble(target, fall, Date.now());
+  const { tone: ownTone, text } = describeTrouble(target, fall, Date.now());
+  // The tiles beside it keep these fresh.
+  const isFiring = useAlerts(target.name, 0).data?.alerts.some(({ state }) => state === 'firing');
+  const hasFinding = useFindings(target.name, 0).data?.findings.some(({ severity }) => severity !== 'info');
+  const isContradicted = (isFiring || hasFinding) && ownTone in REASSURANCES;
+  const tone = isContradicted ? 'neutral' : ownTone;
   const notes = [
     target.partial && 'The totals are partial: they leave out a node.',
     lastHour && fall && explainFall(lastHour, fall),
   ].filter(Boolean);
   const isDown = target.status === 'down';
-  const detail = isDown ? 'Cachescope keeps trying.' : notes.join(' ') || REASSURANCES[tone];
+  const detail = isDown
+    ? 'Cachescope keeps trying.'
+    : notes.join(' ') ||
+      (isContradicted ? `But see the ${isFiring ? 'alerts' : 'findings'}.` : REASSURANCES[tone]);
   const [path, words] =
     isDown || target.status === 'degraded'
       ? ['/connection', 'Check the connection']

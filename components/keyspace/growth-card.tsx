@@ -44,7 +44,6 @@ export function GrowthCard({ history, span, onSpan, colors, isSized }: GrowthCar
   const growth = history.data?.growth;
   return (
     <Card
-      id="growth"
       title="Growth"
       description={growth ? <Verdict growth={growth} /> : 'The size of patterns over time.'}
       actions={

@@ -21,7 +21,7 @@ export async function pageVisit(): Promise<PageVisit> {
   };
 }
 
-/** Sends a stranger to sign in, and back afterwards. Pages hold no data: that comes from the API, which checks again. */
+/** Sends a stranger to sign in, and back afterwards. A page that reads the runtime calls this first. */
 export async function requirePage(): Promise<PageVisit & { user: Actor }> {
   const { user, ...visit } = await pageVisit();
   if (user) return { ...visit, user };

@@ -10,6 +10,7 @@ import { Collector } from '@/lib/metrics/collector';
 import { History } from '@/lib/metrics/history/history';
 import { historySchema } from '@/lib/metrics/history/tables';
 import { Markers, markerSchema } from '@/lib/metrics/markers';
+import type { SeriesQuery } from '@/lib/metrics/types';
 import type { Store } from '@/lib/store/open';
 import { retentionNow } from '@/lib/support/clock';
 import { createLogger } from '@/lib/support/log';
@@ -82,6 +83,11 @@ export function createCore(options: RuntimeOptions, store: Store) {
     collector,
     history,
     markers,
+    /** What a chart draws. */
+    series: (query: SeriesQuery) => ({
+      ...history.query(query),
+      markers: markers.list(query.target, query.from, query.to, query.node),
+    }),
   };
 }
 

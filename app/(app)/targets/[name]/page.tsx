@@ -13,13 +13,15 @@ export default async function ChartsPage(props: TargetProps & { searchParams: Pr
   const target = await readTarget(props);
   if (!target?.at) return <Dashboard />;
 
-  const { history, markers } = currentRuntime();
   const view = await loadView(props.searchParams);
   const [range, node] = [readRange(view), view.node ?? undefined];
   const { from, to } = spanOf(range, target.at);
-  const series = {
-    ...history.query({ target: target.name, node, metrics: metricsOf(SECTIONS[0]!), from, to }),
-    markers: markers.list(target.name, from, to, node),
-  };
+  const series = currentRuntime().series({
+    target: target.name,
+    node,
+    metrics: metricsOf(SECTIONS[0]!),
+    from,
+    to,
+  });
   return <Dashboard firstCharts={'fit' in range ? fitToData(series) : series} />;
 }

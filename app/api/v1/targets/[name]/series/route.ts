@@ -3,8 +3,5 @@ import { seriesQuerySchema } from '@/lib/metrics/series-query';
 
 export const GET = route(
   { role: 'viewer', summary: 'Metrics over a range, with peaks and markers', query: seriesQuerySchema },
-  ({ runtime, target, query }) => ({
-    ...runtime.history.query({ target: target.name, ...query }),
-    markers: runtime.markers.list(target.name, query.from, query.to, query.node),
-  }),
+  ({ runtime, target, query }) => runtime.series({ target: target.name, ...query }),
 );
