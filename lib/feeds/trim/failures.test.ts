@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { describe, expect, it } from 'vitest';
+import { CALL_WEIGHT } from '@/lib/feeds/limits';
 import { started } from '@/lib/testing/cleanup';
 import { contents, fill, idOf, recentItems, type Entry } from '@/lib/testing/feeds';
 import { beforeWrite, startShop, watchShop } from '@/lib/testing/feeds-runtime';
@@ -53,8 +54,8 @@ async function startCutOff(entries: Entry[]) {
   beforeWrite(2, network.arm);
   expect(await shop.trims.run(trimId)).toMatchObject({
     state: 'interrupted',
-    removed: 400,
-    unconfirmed: expect.toSatisfy((items: number) => items >= 400),
+    removed: CALL_WEIGHT,
+    unconfirmed: expect.toSatisfy((items: number) => items >= CALL_WEIGHT),
   });
   return { ...shop, client: server.client, network, trimId, before };
 }
