@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import http from 'node:http';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '@/lib/testing/api';
 import { startApp } from '@/lib/testing/app';
@@ -18,6 +20,8 @@ test('reads, writes and pages share the sign-in and the security headers', async
 
   expect((await app.api('GET', '/targets/%zz')).body.error.code).toBe('invalid');
   expect((await app.api('GET', '/connection-test')).status).toBe(405);
+  const offer = http.get(`${app.url}/api/health`, { headers: { connection: 'Upgrade', upgrade: 'h2c' } });
+  expect((await once(offer, 'response'))[0].resume().statusCode).toBe(200);
 
   for (let i = 0; i < 10; i++)
     await app.api('POST', '/targets', { name: `t${i}`, url: `unix:///nonexistent/${i}` });

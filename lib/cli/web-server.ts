@@ -52,7 +52,9 @@ async function startNext(hostname: string, port: number) {
   process.chdir(BUILT_APP);
   // Next.js would chat on stdout, which is for the link to open.
   console.log = () => {};
-  const app = (load('next') as typeof createNext)({ dir: BUILT_APP, hostname, port });
+  // It listens for upgrades on this one. On ours it would drop each request that offers HTTP/2, as `curl --http2` does.
+  const httpServer = new http.Server();
+  const app = (load('next') as typeof createNext)({ dir: BUILT_APP, hostname, port, httpServer });
   await app.prepare();
   const isRoute = (url = '') =>
     url.startsWith(`${config.basePath}/api/`) || url === `${config.basePath}/metrics`;
