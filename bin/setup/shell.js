@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -13,14 +14,24 @@ export function fail(message) {
   process.exit(1);
 }
 
+/** In the checkout, with the project's tools on PATH. @param {Record<string, string>} [env] */
+function inCheckout(env) {
+  const PATH = [path.join(ROOT, 'node_modules', '.bin'), process.env.PATH].join(path.delimiter);
+  return { cwd: ROOT, env: { ...process.env, PATH, NEXT_TELEMETRY_DISABLED: '1', ...env } };
+}
+
+/** Starts a shell line beside other work, and says in the end whether it succeeded. @param {string} line */
+export async function succeedsMeanwhile(line) {
+  const [status] = await once(spawn(line, { ...inCheckout(), shell: true, stdio: 'inherit' }), 'exit');
+  return status === 0;
+}
+
 /**
- * Runs a program in the checkout, with the project's tools on PATH, and says whether it succeeded.
+ * Runs a program, and says whether it succeeded.
  * @param {string[]} command @param {Record<string, string>} [env] @param {import('node:child_process').StdioOptions} [stdio]
  */
 export function succeeds([program = '', ...args], env = {}, stdio = 'inherit') {
-  const PATH = [path.join(ROOT, 'node_modules', '.bin'), process.env.PATH].join(path.delimiter);
-  const options = { cwd: ROOT, stdio, env: { ...process.env, PATH, NEXT_TELEMETRY_DISABLED: '1', ...env } };
-  const { status, signal } = spawnSync(program, args, options);
+  const { status, signal } = spawnSync(program, args, { ...inCheckout(env), stdio });
   if (signal === 'SIGINT') process.exit(130);
   return status === 0;
 }
