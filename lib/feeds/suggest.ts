@@ -19,7 +19,7 @@ function roundUp(length: number): number {
 }
 
 /** What a few feeds of a pattern say about it. */
-export function judge(feeds: Measured[], now: number): Pick<Suggestion, 'scores' | 'cap' | 'caution'> {
+function judge(feeds: Measured[], now: number): Pick<Suggestion, 'scores' | 'cap' | 'caution'> {
   const scores = feeds.reduce<ScoreMeaning | null>(
     (all, feed) => commonMeaning(all, meaningOf(feed.lowest, feed.highest)),
     null,

@@ -18,7 +18,7 @@ export const infoOf = (fields: Record<string, string | number>) =>
   );
 
 /** A full, healthy LRU cache, but for what is given. */
-export function shardOf({ info, rates, settings, ...rest }: ShardInput = {}): Shard {
+function shardOf({ info, rates, settings, ...rest }: ShardInput = {}): Shard {
   const usual: SettingValues = { 'maxmemory-samples': '5', 'lazyfree-lazy-eviction': 'no', save: '' };
   const traffic = { hits: 900, misses: 100, evictions: 100, newKeys: 100, changes: 100, commands: 1100 };
   return {

@@ -37,7 +37,7 @@ export function parseCommandStats(raw: string, ownCalls: Map<string, number>): C
   return counts;
 }
 
-export function isComparable(before: CommandReading, after: CommandReading): boolean {
+function isComparable(before: CommandReading, after: CommandReading): boolean {
   if (before.epoch !== after.epoch) return false;
   return [...before.counts].every(([name, [calls]]) => (after.counts.get(name)?.[0] ?? 0) >= calls);
 }

@@ -1,6 +1,6 @@
 /** A new key's counter. */
 const START = 5;
-export const SATURATED = 255;
+const SATURATED = 255;
 /** The counter rises by chance, so a smaller rise says little. */
 const LEAST_STEPS = 6;
 const WINDOW_MS = 60_000;

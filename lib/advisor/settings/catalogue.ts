@@ -1,6 +1,6 @@
 import { formatBytes } from '@/lib/support/format';
 
-export const POLICIES = [
+const POLICIES = [
   'allkeys-lru',
   'allkeys-lfu',
   'allkeys-lrm',
