@@ -72,7 +72,7 @@ function loadSecrets(db: Db, dir: string): Secrets {
 function damaged(dir: string): AppError {
   return new AppError(
     'conflict',
-    `${path.join(dir, DATABASE_FILE)} is damaged. Restore it from a backup, or move it away to start afresh. Nothing was changed.`,
+    `${path.join(dir, DATABASE_FILE)} is damaged. Move the whole of ${dir} away, then put a backup in its place or start afresh. Nothing was changed.`,
   );
 }
 
@@ -96,6 +96,8 @@ export function openStore(dir: string, domainSchemas: Schema[]): Store {
     else if (fs.statSync(file).size === 0 && fs.existsSync(path.join(dir, KEY_FILE))) throw damaged(dir);
     const db = openEvenIfFull(file);
     opened.unshift(db);
+    // This writes a new file's header, so that a first start that dies leaves no empty file beside a key.
+    if (fs.statSync(file).size === 0) db.pragma('journal_mode = WAL');
     refuseNewer(db, schemas);
     if (fs.statSync(file).size <= CHECKED_BYTES && db.pragma('quick_check(1)', { simple: true }) !== 'ok')
       throw damaged(dir);
