@@ -2,8 +2,8 @@
 
 import clsx from 'clsx';
 import { useState, type ReactNode } from 'react';
-import { sumOf } from '@/lib/keyspace/report/words';
 import { formatValue, type Unit } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { highestOf, PLOT } from './geometry';
 import { valueTicks } from './ticks';
 import { AXIS_LABEL, ValueGrid } from './time-axes';
@@ -36,7 +36,7 @@ const MOST_LABELS = 12;
 export function BarChart({ label, unit, labels, stacks, readout, height = 190 }: BarChartProps) {
   const [ref, width] = useOnScreenWidth();
   const [pointed, setPointed] = useState<number | null>(null);
-  const totals = labels.map((_, index) => sumOf(stacks.map(({ values }) => values[index] ?? 0)));
+  const totals = labels.map((_, index) => sum(stacks.map(({ values }) => values[index] ?? 0)));
   const ticks = valueTicks(highestOf(totals), unit);
   const inWords = totals.flatMap((total, index) =>
     total > 0 ? `${labels[index]}: ${formatValue(total, unit)}` : [],

@@ -5,9 +5,9 @@ import { Card } from '@/components/ui/card';
 import { formatClock } from '@/components/ui/format-time';
 import { Segmented } from '@/components/ui/tabs';
 import { Time } from '@/components/ui/time';
-import { sumOf } from '@/lib/keyspace/report/words';
 import type { ExpirySeries, KeyspaceReport } from '@/lib/keyspace/types';
 import { plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { colorsFor, REST_COLOR, type Colors } from './colors';
 import { MeasureSwitch, unitOf, type Measure } from './measure';
 import { StackedBars } from './stacked-bars';
@@ -20,7 +20,7 @@ const HORIZONS = [
 /** Fewer sampled keys than this in one second may be chance. Under 1% of all keys is not worth a mention either. */
 const MIN_PEAK_SAMPLED = 10;
 
-const keysIn = (series: ExpirySeries[]) => sumOf(series.flatMap(({ keys }) => keys));
+const keysIn = (series: ExpirySeries[]) => sum(series.flatMap(({ keys }) => keys));
 
 export function ExpiryCard({
   report: { at, expiry, bytes, keys },

@@ -5,9 +5,9 @@ import { useState } from 'react';
 import { Treemap } from 'recharts';
 import { useOnScreenWidth } from '@/components/charts/use-on-screen';
 import { Card } from '@/components/ui/card';
-import { sumOf } from '@/lib/keyspace/report/words';
 import type { KeyspaceReport } from '@/lib/keyspace/types';
 import { formatPercent, formatValue } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { OTHER, REST_COLOR, type Colors } from './colors';
 import { MeasureSwitch, unitOf, type Measure } from './measure';
 import { usePatternHref } from './names';
@@ -73,8 +73,8 @@ export function PatternTreemap({ report, colors }: { report: KeyspaceReport; col
     .map((row) => ({ ...row, value: row[measure] ?? 0 }))
     .sort((a, b) => b.value - a.value);
   const shown = rows.filter(({ pattern }) => pattern !== OTHER).slice(0, MAX_TILES);
-  const total = sumOf(rows.map(({ value }) => value));
-  const rest = { pattern: OTHER, value: total - sumOf(shown.map(({ value }) => value)) };
+  const total = sum(rows.map(({ value }) => value));
+  const rest = { pattern: OTHER, value: total - sum(shown.map(({ value }) => value)) };
   const tiles = [...shown, rest]
     .filter(({ value }) => value > 0)
     .map((row): Tile => ({

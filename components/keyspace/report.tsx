@@ -8,9 +8,10 @@ import { targetApi } from '@/components/ui/paths';
 import { Stat, Stats } from '@/components/ui/stat';
 import { useApi } from '@/components/ui/use-api';
 import { useTargetName } from '@/components/ui/use-target';
-import { rangeText, sumOf } from '@/lib/keyspace/report/words';
+import { rangeText } from '@/lib/keyspace/report/words';
 import type { KeyspaceReport, PatternHistory } from '@/lib/keyspace/types';
 import { formatBytes, formatNumber, formatPercent, formatValue, plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { BiggestKeys } from './biggest-keys';
 import { usePatternColors } from './colors';
 import { ExpiryCard } from './expiry-card';
@@ -22,8 +23,8 @@ import { UsageCard } from './usage-card';
 
 function Figures({ report }: { report: KeyspaceReport }) {
   const { keys, bytes, bytesRange, patterns, databases, expiry } = report;
-  const noTtlBytes = sumOf(patterns.map((row) => row.noTtlBytes ?? 0));
-  const nextHour = (field: 'keys' | 'bytes') => sumOf(expiry.minutes.flatMap((series) => series[field]));
+  const noTtlBytes = sum(patterns.map((row) => row.noTtlBytes ?? 0));
+  const nextHour = (field: 'keys' | 'bytes') => sum(expiry.minutes.flatMap((series) => series[field]));
   const spread = databases.length > 1 ? ` in ${databases.length} databases` : '';
   return (
     <Stats className="sm:max-lg:grid-cols-2">

@@ -4,9 +4,10 @@ import { useState } from 'react';
 import { BarChart } from '@/components/charts/bar-chart';
 import { chartColor } from '@/components/charts/style';
 import { Card } from '@/components/ui/card';
-import { bucketLabel, sumOf, USAGE_TITLES } from '@/lib/keyspace/report/words';
+import { bucketLabel, USAGE_TITLES } from '@/lib/keyspace/report/words';
 import type { KeyspaceReport } from '@/lib/keyspace/types';
 import { formatPercent, formatValue } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { MeasureSwitch, unitOf, type Measure } from './measure';
 
 const DESCRIPTIONS = {
@@ -43,7 +44,7 @@ export function UsageCard({
           <>
             <p className="text-muted">{labels[index]}</p>
             <p className="font-semibold">{formatValue(values[index], unitOf(measure))}</p>
-            {formatPercent((100 * values[index]!) / sumOf(values))} of all
+            {formatPercent((100 * values[index]!) / sum(values))} of all
           </>
         )}
       />

@@ -1,7 +1,8 @@
 import Table from 'cli-table3';
-import { bucketLabel, MEMORY_PARTS, rangeText, sumOf, USAGE_TITLES } from '@/lib/keyspace/report/words';
+import { bucketLabel, MEMORY_PARTS, rangeText, USAGE_TITLES } from '@/lib/keyspace/report/words';
 import type { ExpirySeries, KeyspaceReport } from '@/lib/keyspace/types';
 import { formatBytes, formatNumber, formatPercent, formatValue, plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 
 const SHOWN_PATTERNS = 40;
 const SHOWN_KEYS = 10;
@@ -77,14 +78,14 @@ function expiry({ expiry: { minutes, hours }, bytes }: KeyspaceReport): string |
   const within = (label: string, series: ExpirySeries[], steps: number) => {
     const totals = series.map(({ pattern, keys, bytes }) => ({
       pattern,
-      keys: sumOf(keys.slice(0, steps)),
-      bytes: sumOf(bytes.slice(0, steps)),
+      keys: sum(keys.slice(0, steps)),
+      bytes: sum(bytes.slice(0, steps)),
     }));
     const [most] = totals.filter(({ keys }) => keys > 0).sort((a, b) => b.keys - a.keys);
-    const held = bytes === null ? null : sumOf(totals.map((total) => total.bytes));
+    const held = bytes === null ? null : sum(totals.map((total) => total.bytes));
     return [
       label,
-      formatNumber(sumOf(totals.map(({ keys }) => keys))),
+      formatNumber(sum(totals.map(({ keys }) => keys))),
       size(held),
       most ? cut(most.pattern) : '',
     ];

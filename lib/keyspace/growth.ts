@@ -1,7 +1,7 @@
 import type { Db, Schema } from '@/lib/store/migrate';
+import { sum } from '@/lib/support/sum';
 import { OTHER_PATTERN } from './patterns/match';
 import { MIN_SHARED } from './patterns/tree';
-import { sumOf } from './report/words';
 import type { Growth, KeyspaceReport, PatternHistory, Range } from './types';
 
 export const growthSchema: Schema = {
@@ -56,7 +56,7 @@ function snapshotOf(report: KeyspaceReport, limit: number): Snapshot {
     row.bytes,
     halfWidth(row.keysRange),
     halfWidth(row.bytesRange),
-    sumOf(biggest.map(({ pattern, bytes }) => (pattern === row.pattern ? bytes : 0))),
+    sum(biggest.map(({ pattern, bytes }) => (pattern === row.pattern ? bytes : 0))),
   ]);
   const unexplained = memory?.parts.find(({ id }) => id === 'unexplained')?.bytes ?? 0;
   return {

@@ -1,6 +1,6 @@
 import { formatDuration, plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import type { Misses, NodeForecast } from './node-forecast';
-import { sum } from './tally';
 import { SIZES, type Point, type Vitals } from './types';
 
 /** In the window, which is half of the time watched. */

@@ -2,13 +2,13 @@ import { nextTurn } from '@/lib/jobs/turns';
 import type { Slice } from '@/lib/keyspace/types';
 import { NOT_GROWING_SECONDS } from '@/lib/metrics/growth';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
+import { sum } from '@/lib/support/sum';
 import { combineCurve, combineVitals, whyLearning } from './combine';
 import { learn } from './learn';
 import type { NodeForecast } from './node-forecast';
 import { addDetails, observe } from './observe';
 import { nodeObstacle, settingsObstacle } from './obstacles';
 import type { Studies } from './studies';
-import { sum } from './tally';
 import { FACTORS, type Forecast, type Vitals } from './types';
 import { summarise } from './wording';
 

@@ -1,8 +1,9 @@
+import { sum } from '@/lib/support/sum';
 import { GROUPS } from './fingerprint';
 import type { Study } from './study';
 import { panelBytes } from './panel';
 import { readShares } from './read-shares';
-import { REPLICATES, sum, type Tally } from './tally';
+import { REPLICATES, type Tally } from './tally';
 import { SIZES, TODAY } from './types';
 import { survivalOf, windowTally } from './window';
 

@@ -1,8 +1,8 @@
 import type { Slice } from '@/lib/keyspace/types';
 import { parsePairs, toCount, type Info } from '@/lib/redis/info';
 import type { InfoReply, NodeLink } from '@/lib/redis/node-link';
+import { sum } from '@/lib/support/sum';
 import { fingerprint } from './fingerprint';
-import { sum } from './tally';
 import type { Counters, Observation, SampledKey } from './types';
 
 const DEFAULT_EVICTION_SAMPLES = 5;

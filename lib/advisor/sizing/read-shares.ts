@@ -1,4 +1,5 @@
-import { sum, type Tally } from './tally';
+import { sum } from '@/lib/support/sum';
+import { type Tally } from './tally';
 
 /** The counts are not taken at one instant, and deletes are estimated, so some SETs always seem unexplained. */
 const NOISE = { share: 0.003, seconds: 0.1 };

@@ -1,8 +1,9 @@
+import { sum } from '@/lib/support/sum';
 import { noteUses, type Comparison } from './compare';
 import { GROUPS } from './fingerprint';
 import { Model, type Interval } from './model';
 import { KEPT, type Study } from './study';
-import { REPLICATES, sum } from './tally';
+import { REPLICATES } from './tally';
 import { SIZES } from './types';
 
 /** A key's places in the server's hash tables, which MEMORY USAGE leaves out. */

@@ -65,9 +65,3 @@ export function addTally(into: Tally, more: Tally, kept = 1): Tally {
   }
   return into;
 }
-
-export function sum(values: Iterable<number>): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-}

@@ -30,5 +30,3 @@ export function rangeText(range: Range | null, format: (value: number) => string
   const [low, high] = [format(range.low), format(range.high)];
   return low === high ? null : `${low} – ${high}`;
 }
-
-export const sumOf = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0);
