@@ -110,6 +110,21 @@ describe('a family', () => {
     expect(again.runtime.feeds.status('shop')).toEqual([]);
   });
 
+  it('is not suggested where it would take in declared feeds', async () => {
+    const { client, api } = await startShop({ feeds: [{ target: 'shop', pattern: 'user:7:*', cap: 500 }] });
+    for (let i = 0; i < 12; i++) {
+      await fill(client, `user:${i}:${i}`, recentItems(3));
+      await fill(client, `views:${i}`, recentItems(3));
+    }
+    const suggestions = await until('a suggestion', async () => {
+      const { patterns } = (await api('POST', '/targets/shop/keyspace')).body;
+      expect(patterns.map(({ pattern }) => pattern)).toContain('user:*:*');
+      const { body } = await api('GET', FEEDS);
+      return body.suggestions.length > 0 && body.suggestions;
+    });
+    expect(suggestions).toMatchObject([{ pattern: 'views:*' }]);
+  });
+
   it('is trimmed on its schedule, but never emptied, nor where a person would be asked', async () => {
     const standing = { target: 'shop', trimEvery: '1s', allowTouch: true };
     const { client, api, trims, runtime } = await startShop({

@@ -107,7 +107,7 @@ export function createFeeds(deps: FeedsDeps) {
       const known = target && (suggested.get(target) ?? { at: -Infinity, suggestions: [] });
       if (!known || (known.suggestions.length > 0 && performance.now() - known.at < SUGGEST_EVERY_MS)) return;
       suggested.set(target, Object.assign(known, { at: performance.now() }));
-      suggestFamilies(target.redis, sample).then(
+      suggestFamilies(target.redis, sample, (db, key) => families.find(name, db, key) !== undefined).then(
         (suggestions) => (known.suggestions = suggestions),
         (err: unknown) => log.debug({ err, target: name }, 'no suggestions of feeds'),
       );

@@ -43,6 +43,7 @@ function judge(feeds: Measured[], now: number): Pick<Suggestion, 'scores' | 'cap
 export async function suggestFamilies(
   redis: RedisTarget,
   { report, records }: Sample,
+  isDeclared: (db: number, key: Buffer) => boolean,
 ): Promise<Suggestion[]> {
   const canRead = redis.primaries().every((link) => link.can('noTouch') && link.can('scripts'));
   const rows = report.patterns.filter(
@@ -60,7 +61,8 @@ export async function suggestFamilies(
       }),
     );
     const db = read[0]?.db;
-    if (db === undefined) continue;
+    // A broader pattern would put its own cap on feeds that have one.
+    if (db === undefined || read.some(({ key }) => isDeclared(db, key))) continue;
     const measured = canRead ? await measure({ redis, db }, read) : [];
     suggestions.push({
       ...{ pattern, db, feeds: Math.round(keys), bytes },
