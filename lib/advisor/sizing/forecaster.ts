@@ -14,6 +14,8 @@ import { summarise } from './wording';
 
 /** A read on a replica does not refresh the key on the primary, where eviction is decided. */
 const MAX_REPLICA_SHARE = 0.2;
+const ROOMY_PERCENT = 90;
+const HAS_ROOM = 'Nothing is being evicted, so more memory would not raise the hit rate right now.';
 
 /** Learns from each sample of a target's primaries, and answers from what it has learned. */
 export class Forecaster {
@@ -56,7 +58,9 @@ export class Forecaster {
 
     const curve = combineCurve(nodes);
     const reason = whyLearning(nodes, curve);
-    if (reason) return notReady('learning', reason);
+    // That much is known without a forecast, and is what most people came to ask.
+    const hasRoom = evictions === 0 && (target.state.current.memory_percent ?? 100) < ROOMY_PERCENT;
+    if (reason) return notReady('learning', hasRoom ? `${HAS_ROOM} ${reason}` : reason);
     return {
       state: 'ready',
       reason: null,
