@@ -3,13 +3,18 @@
 import { Lightbulb } from 'lucide-react';
 import { targetPage } from '@/components/ui/paths';
 import { Tile, type TileWords } from '@/components/ui/tile';
+import { useTarget } from '@/components/ui/use-target';
 import type { FindingsReport } from '@/lib/advisor/findings/types';
 import { plural } from '@/lib/support/format';
 import { KIND_TITLES, SEVERITIES } from './labels';
 import { useFindings } from './use-findings';
 
-function summarise({ findings, unchecked, at }: FindingsReport): TileWords {
+function summarise({ findings, unchecked, at }: FindingsReport, isDown: boolean): TileWords {
   const [worst] = findings;
+  if (isDown) {
+    const detail = worst && `Last found: ${worst.summary}`;
+    return { tone: 'neutral', title: 'Not checked while the target is down', detail };
+  }
   if (worst) {
     const more = findings.length > 1 ? `, and ${plural(findings.length - 1, 'more finding')}` : '';
     const { tone } = SEVERITIES[worst.severity];
@@ -24,8 +29,9 @@ function summarise({ findings, unchecked, at }: FindingsReport): TileWords {
 /** The target's worst finding, in a box that keeps its size. It leads to the fix. */
 export function FindingsTile({ target }: { target: string }) {
   const { data, error } = useFindings(target);
+  const isDown = useTarget().status === 'down';
   const words: TileWords = data
-    ? summarise(data)
+    ? summarise(data, isDown)
     : { tone: 'neutral', title: error && 'The findings could not be read', detail: error?.message };
   return <Tile label="Worst finding" {...words} warnIcon={Lightbulb} href={targetPage(target, '/advisor')} />;
 }

@@ -11,6 +11,7 @@ import type { ReceiverType } from '@/lib/config/receiver-schema';
 import type { ReceiverView } from '@/lib/notify/types';
 import { RECEIVER_KINDS, typeOfUrl } from './receiver-kinds';
 import { itemApi, RECEIVERS_API, refreshAlerting } from './use-alerts';
+import { useNames } from './use-names';
 
 const KEPT = 'Stored. Leave it empty to keep it.';
 
@@ -25,11 +26,14 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
   });
   const change = (fields: Partial<typeof form>) => setForm({ ...form, ...fields });
   const kind = RECEIVER_KINDS[form.type];
+  const taken = useNames('receivers') ?? [];
+  let defaultName: string = form.type;
+  for (let n = 2; taken.includes(defaultName); n++) defaultName = `${form.type}-${n}`;
 
   const save = useAction(async (send) => {
     const secret = form.clearsSecret ? '' : (kind.secret && form.secret) || undefined;
     const body = {
-      name: form.name.trim() || form.type,
+      name: form.name.trim() || defaultName,
       type: form.type,
       url: form.url.trim() || undefined,
       secret,
@@ -66,7 +70,7 @@ export function ReceiverDialog({ receiver, onClose }: { receiver?: ReceiverView;
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label="Name">
               <Input
-                placeholder={form.type}
+                placeholder={defaultName}
                 value={form.name}
                 onChange={(event) => change({ name: event.target.value })}
               />

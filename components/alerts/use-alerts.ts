@@ -32,6 +32,11 @@ export function useAlerts(target?: string, refreshMs?: number) {
   });
 }
 
+function describeGuard({ metric, direction, threshold }: NonNullable<Threshold['onlyIf']>): string {
+  const { label, unit } = CATALOGUE[metric];
+  return `, if ${label.toLowerCase()} ${direction === 'above' ? '>' : '<'} ${formatValue(threshold, unit)}`;
+}
+
 /** A target's thresholds by metric, ready for a `TimeChart`. */
 export function useThresholds(target: string): Partial<Record<MetricName, ChartThreshold[]>> {
   const { data } = useApi<{ thresholds: Threshold[] }>(targetApi(target, '/thresholds'), {
@@ -40,10 +45,10 @@ export function useThresholds(target: string): Partial<Record<MetricName, ChartT
   });
   return useMemo(() => {
     const lines: Partial<Record<MetricName, ChartThreshold[]>> = {};
-    for (const { metric, direction, value, severity } of data?.thresholds ?? []) {
+    for (const { metric, direction, value, severity, onlyIf } of data?.thresholds ?? []) {
       // A line at zero would lie on the axis.
       if (value === 0) continue;
-      const label = `Alert ${direction} ${formatValue(value, CATALOGUE[metric].unit)}`;
+      const label = `Alert ${direction} ${formatValue(value, CATALOGUE[metric].unit)}${onlyIf ? describeGuard(onlyIf) : ''}`;
       (lines[metric] ??= []).push({ value, label, tone: severity === 'critical' ? 'bad' : 'warn' });
     }
     return lines;

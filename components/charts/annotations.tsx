@@ -74,7 +74,7 @@ export function Annotations(props: TimeChartProps & TimeSpan & { top: number }) 
           >
             <span
               className={clsx(
-                'absolute rounded bg-surface/75 px-1 text-[10px] leading-3.5 font-medium whitespace-nowrap',
+                'absolute max-w-full truncate rounded bg-surface/75 px-1 text-[10px] leading-3.5 font-medium',
                 value > 0.15 * top ? 'top-px' : 'bottom-0.5',
                 index % 2 || share(start) > 0.5 ? 'right-0' : 'left-0',
               )}

@@ -78,7 +78,11 @@ export const ChartPanel = memo(function ChartPanel({
           </Help>
         </div>
         {link && (
-          <Link href={targetPage(target, link.path)} prefetch={false} className="link text-xs">
+          <Link
+            href={targetPage(target, link.path)}
+            prefetch={false}
+            className="link w-0 flex-1 truncate text-right text-xs"
+          >
             {link.label}
           </Link>
         )}

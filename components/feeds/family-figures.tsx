@@ -38,7 +38,7 @@ function LengthBands({ counts, cap }: { counts: number[]; cap: number }) {
 
 export function FamilyFigures({ family, survey }: { family: Family; survey: Survey }) {
   const guess = (value: number | null, unit: Unit = 'count') =>
-    `${value !== null && survey.lengths === 'estimated' ? '~' : ''}${formatValue(value, unit)}`;
+    `${value && survey.lengths === 'estimated' ? '~' : ''}${formatValue(value, unit)}`;
   const figures = [
     { label: 'Feeds', text: formatNumber(survey.feeds) },
     { label: 'Memory', text: formatValue(survey.bytes, 'bytes') },

@@ -45,6 +45,8 @@ export function FeedsPage() {
   const canTrim = useCanTrim();
   const [editing, setEditing] = useState<{ family?: FamilyStatus } | null>(null);
   const [trimming, setTrimming] = useState<TrimSubject | null>(null);
+  // The list below keeps this fresh.
+  const hasTrims = Boolean(useApi<{ trims: unknown[] }>(targetApi(target, '/trims')).data?.trims.length);
   const query = useApi<FeedsOverview>(targetApi(target, '/feeds'), { refreshMs: REFRESH_MS });
 
   return (
@@ -54,7 +56,7 @@ export function FeedsPage() {
           Sorted sets of recent items, against the limits that they are meant to keep.
         </p>
         <div className="flex flex-wrap gap-2">
-          {canTrim && (
+          {canTrim && hasTrims && (
             <a href="#trims" className={buttonClass({ variant: 'ghost' })}>
               <Undo2 aria-hidden size={16} />
               Undo a trim

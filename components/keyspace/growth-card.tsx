@@ -10,8 +10,8 @@ import type { Growth, PatternHistory } from '@/lib/keyspace/types';
 import { formatBytes, plural } from '@/lib/support/format';
 import { colorsFor, type Colors } from './colors';
 
-const SPANS = ['1h', '12h', '24h', '7d', '30d'] as const;
-export type GrowthSpan = (typeof SPANS)[number];
+export const GROWTH_SPANS = ['1h', '12h', '24h', '7d', '30d'] as const;
+type GrowthSpan = (typeof GROWTH_SPANS)[number];
 
 interface GrowthCardProps {
   history: ApiQuery<PatternHistory>;
@@ -51,7 +51,7 @@ export function GrowthCard({ history, span, onSpan, colors, isSized }: GrowthCar
           label="Growth over"
           value={span}
           onChange={onSpan}
-          options={SPANS.map((value) => ({ value, label: value }))}
+          options={GROWTH_SPANS.map((value) => ({ value, label: value }))}
         />
       }
     >

@@ -1,7 +1,7 @@
 'use client';
 
 import Link from 'next/link';
-import { useState } from 'react';
+import { Fragment, useState } from 'react';
 import { Treemap } from 'recharts';
 import { useOnScreenWidth } from '@/components/charts/use-on-screen';
 import { Card } from '@/components/ui/card';
@@ -36,7 +36,12 @@ function TileBox({ tile, ...box }: { tile: Tile; x: number; y: number; width: nu
       {box.width > 56 && box.height > 26 && (
         <div className="px-2 py-1.5 text-xs">
           <p className={`font-mono font-semibold ${isTall ? 'line-clamp-3 wrap-anywhere' : 'truncate'}`}>
-            {name}
+            {name.split(/(?<=:)/).map((segment, i) => (
+              <Fragment key={i}>
+                {segment}
+                {isTall && <wbr />}
+              </Fragment>
+            ))}
           </p>
           {box.height > 46 && (
             <p className="truncate tabular-nums">{box.width > 130 ? `${amount} · ${share}` : amount}</p>

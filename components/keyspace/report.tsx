@@ -1,6 +1,7 @@
 'use client';
 
-import { memo, useState } from 'react';
+import { parseAsStringLiteral, useQueryState } from 'nuqs';
+import { memo } from 'react';
 import { Card } from '@/components/ui/card';
 import { Empty } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
@@ -15,7 +16,7 @@ import { sum } from '@/lib/support/sum';
 import { BiggestKeys } from './biggest-keys';
 import { usePatternColors } from './colors';
 import { ExpiryCard } from './expiry-card';
-import { GrowthCard, type GrowthSpan } from './growth-card';
+import { GROWTH_SPANS, GrowthCard } from './growth-card';
 import { MemoryCard } from './memory-card';
 import { PatternTable } from './pattern-table';
 import { PatternTreemap } from './pattern-treemap';
@@ -58,7 +59,7 @@ export const Report = memo(function Report({
   report: KeyspaceReport;
   walkPercent: number | null;
 }) {
-  const [span, setSpan] = useState<GrowthSpan>('24h');
+  const [span, setSpan] = useQueryState('over', parseAsStringLiteral(GROWTH_SPANS).withDefault('24h'));
   const history = useApi<PatternHistory>(targetApi(useTargetName(), '/keyspace/history', { over: span }), {
     refreshMs: 10_000,
   });

@@ -55,9 +55,13 @@ export function Dialog({ open = true, onClose, title, description, size = 'md', 
   );
 }
 
-/** The row of buttons that ends a dialog; the main one goes last. */
+/** The row of buttons that ends a dialog; the main one goes last. It stays in sight in a long one. */
 export function DialogActions({ children }: { children: ReactNode }) {
-  return <div className="mt-5 flex flex-wrap items-center justify-end gap-2 [.gap-4>&]:mt-1">{children}</div>;
+  return (
+    <div className="sticky -bottom-3 mt-2 -mb-3 flex flex-wrap items-center justify-end gap-2 bg-surface py-3 sm:-bottom-[8vh] [.gap-4>&]:-mt-2">
+      {children}
+    </div>
+  );
 }
 
 export function ConfirmDialog(props: Question & { onAnswer(agreed: boolean): void }) {

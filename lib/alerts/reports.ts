@@ -125,8 +125,8 @@ export class Reports {
     return this.options.rules.list().flatMap((source) => {
       const rule = bindRule(source, target);
       if (!rule) return [];
-      const { name, metric, direction, threshold, severity } = rule;
-      return [{ rule: name, metric, direction, value: threshold, severity }];
+      const { name, metric, direction, threshold, severity, onlyIf } = rule;
+      return [{ rule: name, metric, direction, value: threshold, severity, onlyIf }];
     });
   }
 }

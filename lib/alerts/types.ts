@@ -93,6 +93,7 @@ export interface Threshold {
   direction: Direction;
   value: number;
   severity: Severity;
+  onlyIf: Rule['onlyIf'];
 }
 
 export interface Silence {
