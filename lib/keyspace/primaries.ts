@@ -10,7 +10,7 @@ import { changeBetween, standingOf, type Standing } from './standing';
 
 const MAX_PASSES = 3;
 /** Longer than a failover takes with the default timeouts of Cluster and Sentinel. */
-const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 60_000;
 const LOOK_EVERY_MS = 400;
 /** A long pass that is spoilt ends this soon, rather than at its last key. */
 const CHECK_EVERY_MS = 3000;

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { PATIENCE_MS } from '@/lib/keyspace/primaries';
 import { isReplyError } from '@/lib/redis/failures';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
 import { AppError, isAppError, messageOf } from '@/lib/support/errors';
 
-/** Longer than a failover takes with the default timeouts of Cluster and Sentinel. */
-const PATIENCE_MS = 60_000;
 const SETTLED_MS = 20_000;
 const RETRY_MS = 500;
 const CATCH_UP_MS = 5000;
