@@ -35,6 +35,8 @@ export class NodeLink {
   readonly ledger = new Ledger();
   /** The reply to the latest poll; null while the node is down. */
   latest: Info | null = null;
+  /** Our share of the counters in `latest`. The ledger has moved on since. */
+  latestOwn: OwnUsage = { ...this.ledger.usage };
   refusals: Refusals = {};
   private connection: Connection | null = null;
   private opening: Promise<Connection> | null = null;

@@ -101,6 +101,7 @@ export class NodePoller {
       if (problem) throw problem;
       this.failures.delete(link);
       link.latest = reply.info;
+      link.latestOwn = reply.own;
       return { reply };
     } catch (caught) {
       const error = caught as AppError;

@@ -19,12 +19,12 @@ interface Place {
 }
 
 /** Both reads and writes raise a key's counter, and one MGET raises many. */
-function accessesOf({ latest, ledger }: NodeLink): number {
+function accessesOf({ latest, latestOwn }: NodeLink): number {
   const [hits, commands] = [
     latest?.number('keyspace_hits') ?? 0,
     latest?.number('total_commands_processed') ?? 0,
   ];
-  return Math.max(0, hits - ledger.usage.hits, commands - ledger.usage.commands);
+  return Math.max(0, hits - latestOwn.hits, commands - latestOwn.commands);
 }
 
 /** One target's hot keys, from whichever sources it has. They are kept in memory only. */

@@ -226,6 +226,20 @@ test('a hot key shows through LFU counters', async () => {
   });
 });
 
+test("a key's share of the traffic is not inflated by the sample's own commands", async () => {
+  // With this factor, a counter rises at every access.
+  const exact = { 'maxmemory-policy': 'allkeys-lfu', 'lfu-log-factor': 0, 'lfu-decay-time': 0 };
+  const { url, client } = await started(startServer({ ...LRU, ...exact }));
+  await client.mset(Array.from({ length: 500 }, (_, i) => [`item:${i}`, 'x']).flat());
+  await many(client, 2000, (i) => ['get', `item:${i % 10 ? i % 500 : 0}`]);
+  const app = await watch(url);
+  await app.api('GET', '/targets/t/config');
+  await app.sample();
+  const [{ keys }] = (await app.api('GET', '/targets/t/activity/hot-keys')).body.lists;
+  expect(keys[0].key.name).toBe('item:0');
+  expect(keys[0].sharePercent).toBeCloseTo(10, 0);
+});
+
 test('on a cluster, a finding names its node, and the kit names a hot key behind a prefix', async () => {
   const cluster = await started(startCluster({ config: LRU }));
   const app = await watch(cluster.url, { sampling: { every: '1s' } });
