@@ -16,7 +16,7 @@ const THOROUGH_EVERY_MS = 900_000;
 const RETRY_PARTIAL_MS = 60_000;
 const MAX_AT_ONCE = 8;
 /** Of one of our cores, over all targets: together under a fifth. */
-const OWN_SHARE = { samples: 0.09, walks: 0.04 };
+const OWN_SHARE = { samples: 0.07, walks: 0.03 };
 /** Of a server's time. With the samples, `auto` stays under 1%. */
 const WALK_SHARE = { auto: 0.005, explicit: 0.05 };
 
