@@ -20,6 +20,20 @@ test('reads, writes and pages share the sign-in and the security headers', async
 
   expect((await app.api('GET', '/targets/%zz')).body.error.code).toBe('invalid');
   expect((await app.api('GET', '/connection-test')).status).toBe(405);
+  const tooLarge = await app.api('POST', '/targets', { name: 'x'.repeat(2_000_000) });
+  expect(tooLarge.body.error.code).toBe('too_large');
+  expect((await fetch(`${app.url}/api/health`, { method: 'HEAD' })).status).toBe(200);
+
+  // Each address has its own allowance of sign-ins.
+  const signInFrom = async (localAddress: string, i: number) => {
+    const request = http.request(`${app.url}/api/v1/session`, { method: 'POST', localAddress });
+    request.end(JSON.stringify({ username: `user${i}`, password: 'wrong' }));
+    return (await once(request, 'response'))[0].resume().statusCode;
+  };
+  const tries = await Promise.all(Array.from({ length: 31 }, (_, i) => signInFrom('127.0.0.1', i)));
+  expect(tries).toContain(429);
+  if (process.platform === 'linux') expect(await signInFrom('127.0.0.2', 99)).toBe(401);
+
   const offer = http.get(`${app.url}/api/health`, { headers: { connection: 'Upgrade', upgrade: 'h2c' } });
   expect((await once(offer, 'response'))[0].resume().statusCode).toBe(200);
 

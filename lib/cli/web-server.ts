@@ -3,7 +3,7 @@ import http from 'node:http';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import zlib from 'node:zlib';
-import { getRequestListener } from '@hono/node-server';
+import { getRequestListener, type Http2Bindings, type HttpBindings } from '@hono/node-server';
 import compression from 'compression';
 import type createNext from 'next';
 import { shared } from '@/lib/runtime/current';
@@ -15,6 +15,8 @@ const SECURITY_HEADERS = new Map([
   ['X-Frame-Options', 'DENY'],
   ['Referrer-Policy', 'same-origin'],
 ]);
+/** Next.js derives HEAD and OPTIONS from these. */
+const ROUTED_METHODS = new Set<string | undefined>(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']);
 /** Longer than a proxy's own idle time, so that it never writes to a connection that is closing. */
 const KEEP_ALIVE_MS = 75_000;
 
@@ -61,21 +63,27 @@ async function startNext(hostname: string, port: number) {
   return { isRoute, handle: app.getRequestHandler() };
 }
 
+function dispatch(request: Request, { incoming }: HttpBindings | Http2Bindings): Promise<Response> {
+  // Sign-ins are throttled by this address, which Next.js would fill in too.
+  if (request.method !== 'GET' && !request.headers.has('x-forwarded-for'))
+    request.headers.set('x-forwarded-for', incoming.socket.remoteAddress ?? '');
+  return shared.dispatch!(request);
+}
+
 /**
- * Next.js takes over 2 ms of CPU to carry a request to its route, and open tabs send a hundred a second. So reads of
- * the API go straight to the same routes, and Next.js has the rest.
+ * Next.js takes over 2 ms of CPU to carry a request to its route, and open tabs send a hundred a second. It also
+ * stops everything to load each route at its first call. So calls of the API go straight to the same routes.
  */
 export async function startWebServer(host: string, port: number): Promise<void> {
   const server = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   await listen(server, host, port);
   const starting = startNext(host, port);
-  const read = getRequestListener((request) => shared.dispatch!(request), { overrideGlobalObjects: false });
+  const call = getRequestListener(dispatch, { overrideGlobalObjects: false });
   server.on('request', async (request, response) => {
     const { isRoute, handle } = await starting;
     response.setHeaders(SECURITY_HEADERS);
-    if (request.method === 'GET' && isRoute(request.url))
-      compress(request, response, () => void read(request, response));
-    else await handle(request, response);
+    if (!isRoute(request.url) || !ROUTED_METHODS.has(request.method)) return handle(request, response);
+    compress(request, response, () => void call(request, response));
   });
   await starting;
 }
