@@ -2,6 +2,7 @@ import type { MetricName } from '@/lib/metrics/catalogue';
 import type { Trend } from '@/lib/metrics/hit-rate-fall';
 import type { Fall, Marker } from '@/lib/metrics/types';
 import { formatNumber } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 
 /** The history that `explainFall` needs. */
 export const FALL_METRICS: MetricName[] = [
@@ -25,7 +26,7 @@ export function explainFall(
   const start = fall.since - stepMs;
   const mean = (metric: MetricName, from: number, to: number) => {
     const values = t.flatMap((at, index) => (at >= from && at < to ? (series[metric]?.[index] ?? []) : []));
-    return values.reduce((sum, value) => sum + value, 0) / values.length;
+    return sum(values) / values.length;
   };
   // NaN where a side is unknown, which then passes no test below.
   const change = (metric: MetricName) => ({

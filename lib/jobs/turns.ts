@@ -40,10 +40,3 @@ export function* eachOf<T>(items: Iterable<T>, visit: (item: T) => void): Steps 
     if (++count % 64 === 0) yield;
   }
 }
-
-export function atOnce<T>(steps: Steps<T>): T {
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
-}

@@ -1,3 +1,5 @@
+import { sum } from '@/lib/support/sum';
+
 /** A new key's counter. */
 const START = 5;
 const SATURATED = 255;
@@ -55,7 +57,7 @@ export function addLook(
     const rises = [...look.counters].map(([id, counter]) =>
       Math.max(0, accessesFor(counter, logFactor) - accessesFor(startOf(base, id), logFactor)),
     );
-    return rises.reduce((sum, rise) => sum + rise, 0) <= 2 * (look.accesses - base.accesses);
+    return sum(rises) <= 2 * (look.accesses - base.accesses);
   };
   const bases = [...kept.slice(0, 1), ...(isOldEnough ? [] : [SERVER_START])].filter(isCredible);
 

@@ -9,6 +9,7 @@ import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
 import { isAppError, messageOf } from '@/lib/support/errors';
 import { plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 import { FoundKeys, rowsOf, type Order } from './found-keys';
 import { onKey } from './key-link';
 import { readRecord } from './read-facts';
@@ -84,7 +85,7 @@ export class Search {
         return refused;
       };
     });
-    const refused = results.reduce((sum, count) => sum + count, 0);
+    const refused = sum(results);
     this.gaps = [
       ...failures.map(({ address, error }) => `${address} was not searched to its end. ${messageOf(error)}`),
       (change ?? moving) && `${change ?? moving} Keys may be missing.`,

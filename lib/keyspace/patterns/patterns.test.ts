@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { atOnce } from '@/lib/jobs/turns';
+import { atOnce } from '@/lib/testing/steps';
 import { compilePattern, knownPrefixes, OTHER_PATTERN, patternNamer } from './match';
 import { PatternTree } from './tree';
 
