@@ -128,6 +128,19 @@ describe('it does not guess', () => {
   });
 });
 
+test('a smaller cache that still holds every key loses nothing, however hot the keys are', () => {
+  const cache = cacheOf({ keys: 50, skew: 0 }, 4 * LIMIT);
+  cache.runUntil(10_000);
+  const limit = 2.5 * cache.observe(10_000, 1).usedBytes;
+  const study = watch(cacheOf({ keys: 50, skew: 0 }, limit), { from: 10, to: 19 });
+  const { curve, reason } = answer(study);
+  expect(reason).toBeNull();
+  expect(curve.filter(({ factor }) => factor >= 0.5).map(({ missesPerSec }) => missesPerSec)).toEqual(
+    Array(7).fill(0),
+  );
+  expect(summarise(curve)).toMatch(/^You could halve this cache/);
+});
+
 test('shards add up by their traffic', () => {
   const [busy, tiny] = [{}, { keys: 50, seed: 8 }].map((recipe) =>
     watch(cacheOf(recipe), { to: 40, sliceEnd: 0.5 }),

@@ -74,11 +74,13 @@ function missesBySize(tally: Tally, { limitBytes, fixedBytes, usedBytes }: Study
     };
     const room = (factor * limitBytes - fixedBytes) / (limitBytes - fixedBytes);
     const fits = size === TODAY || (room > 0 && overflows[size]! <= sums.samples / 2);
+    // A size that holds all that the server has evicts nothing, seen or unseen.
+    const mustEvict = factor < 1 && factor * limitBytes < usedBytes;
     // Where a cache turns over between two samples, much of what it would miss cannot be seen.
-    const blur = room > 0 && factor < 1 ? sums.turnover / (sums.samples || 1) / room : 0;
+    const blur = room > 0 && mustEvict ? sums.turnover / (sums.samples || 1) / room : 0;
     const unseenHits = Math.max(0, sums.hits - sum(tally.reuses));
     // EXISTS and TTL hit without moving idle time. If all hits are such, any of them may be lost.
-    const isBlind = factor < 1 && factor * limitBytes < usedBytes && sum(tally.reuses) === 0;
+    const isBlind = mustEvict && sum(tally.reuses) === 0;
     const unseen = (isBlind ? 1 : Math.min(1, UNSEEN_MISSES.most * blur)) * unseenHits;
     const change = room > 0 || size === TODAY ? changeWith(shares.likely) : sums.hits;
     const changes = [change, changeWith(shares.least), changeWith(shares.most)];
