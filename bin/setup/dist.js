@@ -59,7 +59,7 @@ async function bundle(options) {
 export async function buildProgram(dist, basePath) {
   buildWebServer(dist, basePath);
   await bundle({
-    entryPoints: { cli: 'lib/cli/main.ts' },
+    entryPoints: { cli: 'lib/cli/main.ts', 'checkpoint-worker': 'lib/store/checkpoint-worker.ts' },
     outdir: dist,
     format: 'esm',
     splitting: true,

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { parseInput } from '@/lib/config/issues';
 import { loadConfig } from '@/lib/config/load';
@@ -11,7 +12,11 @@ import { startWebServer } from './web-server';
 
 function start(options: Omit<RuntimeOptions, 'adminToken'>): Promise<void> {
   tuneV8();
-  shared.options = { ...options, adminToken: process.env.CACHESCOPE_ADMIN_TOKEN?.trim() };
+  shared.options = {
+    ...options,
+    adminToken: process.env.CACHESCOPE_ADMIN_TOKEN?.trim(),
+    checkpointScript: fileURLToPath(new URL('./checkpoint-worker.js', import.meta.url)),
+  };
   // A log on a full disk, or a closed pipe, must not end the process.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   return startWebServer(options.host, options.port);

@@ -11,6 +11,7 @@ import { History } from '@/lib/metrics/history/history';
 import { historySchema } from '@/lib/metrics/history/tables';
 import { Markers, markerSchema } from '@/lib/metrics/markers';
 import type { SeriesQuery } from '@/lib/metrics/types';
+import { Checkpoints } from '@/lib/store/checkpoints';
 import type { Store } from '@/lib/store/open';
 import { retentionNow } from '@/lib/support/clock';
 import { createLogger } from '@/lib/support/log';
@@ -26,6 +27,8 @@ export interface RuntimeOptions {
   port: number;
   adminToken?: string;
   demo: boolean;
+  /** The built thread of `Checkpoints`. Only the command line knows where it is. */
+  checkpointScript?: string;
 }
 
 export const coreSchemas = [auditSchema, authSchema, targetsSchema, historySchema, markerSchema];
@@ -33,6 +36,7 @@ export const coreSchemas = [auditSchema, authSchema, targetsSchema, historySchem
 /** Under a poll interval, so that `kill -9` loses at most one sample of a target. */
 const FLUSH_MS = 900;
 const SWEEP_MS = 5000;
+const CHECKPOINT_MS = 250;
 
 /** Where a browser on this machine reaches the server. */
 function localUrl({ host, port }: RuntimeOptions): string {
@@ -66,6 +70,8 @@ export function createCore(options: RuntimeOptions, store: Store) {
     return history.flushGently();
   });
   timers.every('Clearing old history', SWEEP_MS, () => history.sweep(retentionNow()));
+  const checkpoints = options.checkpointScript ? new Checkpoints(db, options.checkpointScript) : null;
+  if (checkpoints) timers.every("Copying the database's log", CHECKPOINT_MS, () => checkpoints.run());
 
   return {
     options,
@@ -75,6 +81,7 @@ export function createCore(options: RuntimeOptions, store: Store) {
     log,
     timers,
     store,
+    checkpoints,
     audit,
     users,
     signIns: new SignIns(db, users),

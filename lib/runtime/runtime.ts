@@ -41,7 +41,7 @@ export function startRuntime(options: RuntimeOptions, shop: Demo | null = null) 
 
   const stop = async () => {
     core.timers.stop();
-    const stopped = Promise.allSettled(lifecycles.map(async (part) => part.stop?.()));
+    const stopped = Promise.allSettled([core.checkpoints, ...lifecycles].map(async (part) => part?.stop?.()));
     await Promise.race([stopped, sleep(STOP_WITHIN_MS, null, { ref: false })]);
     core.collector.stop();
     try {

@@ -5,7 +5,7 @@ import Database from 'better-sqlite3';
 import { AppError, codeOf, isAppError, isDamage, messageOf } from '@/lib/support/errors';
 import { hasTable, migrate, refuseNewer, storedVersions, type Db, type Schema } from './migrate';
 import { KEY_BYTES, Secrets } from './secrets';
-import { openEvenIfFull } from './wal';
+import { CHECKPOINT_PAGES, openEvenIfFull } from './wal';
 
 export const DATABASE_FILE = 'cachescope.db';
 export const KEY_FILE = 'secret.key';
@@ -112,7 +112,9 @@ export function openStore(dir: string, domainSchemas: Schema[]): Store {
     db.pragma('synchronous = NORMAL');
     db.pragma('foreign_keys = ON');
     db.pragma('cache_size = -4000');
-    db.pragma('journal_size_limit = 8388608');
+    // For when writes outrun `Checkpoints`.
+    db.pragma(`wal_autocheckpoint = ${4 * CHECKPOINT_PAGES}`);
+    db.pragma('journal_size_limit = 20971520');
     migrate(db, schemas);
     db.prepare('INSERT INTO key_check SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_check)').run(
       secrets.seal(''),

@@ -5,6 +5,16 @@ import type { Db } from './migrate';
 
 const RETRY_MS = 2000;
 const ROOM_BYTES = 256 * 1024;
+/** A log this long is worth copying into the database. */
+export const CHECKPOINT_PAGES = 1000;
+
+/** The length of the write-ahead log, and how much of it the database lacks. */
+export function logPages(db: Db): { total: number; uncopied: number } {
+  const [{ log, checkpointed }] = db.pragma('wal_checkpoint(NOOP)') as [
+    { log: number; checkpointed: number },
+  ];
+  return { total: log, uncopied: log - checkpointed };
+}
 
 /** Moves the index of the write-ahead log from memory to its file. SQLite allows that only between journal modes. */
 function share(db: Db): void {
