@@ -42,6 +42,9 @@ export function headlineOf({ kind, notices }: Message): string {
   return `Cachescope: ${only && notices.length === 1 ? titleOf(kind, only) : `${notices.length} alerts ${kind}`}`;
 }
 
+/** A test has no charts, so its link leads to the page of alerts. */
+export const linkLabelOf = (notice: Notice) => (notice.test ? 'Open Cachescope' : 'Open the charts');
+
 export function detailOf(notice: Notice): string {
   return [notice.summary, ...notice.evidence].join('\n');
 }

@@ -196,6 +196,11 @@ describe.each(RECEIVER_TYPES)('%s', (type) => {
     },
   );
 
+  it('promises no charts in a test, which has none', async () => {
+    const { request } = await exchange(type, accepts, messageOf([noticeOf({ test: true })]));
+    expect(request.body).not.toContain('charts');
+  });
+
   it('keeps a hostile target name as text', async () => {
     const notice = noticeOf({ target: HOSTILE, evidence: [`Most connections: ${HOSTILE}`] });
     const { body, request } = await exchange(type, accepts, messageOf([notice]));

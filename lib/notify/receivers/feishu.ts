@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { judgeByCode, type Driver } from '@/lib/notify/driver';
-import { defuse, headlineOf, paragraphOf } from '@/lib/notify/text';
+import { defuse, headlineOf, linkLabelOf, paragraphOf } from '@/lib/notify/text';
 
 const THROTTLED = 11232;
 
@@ -20,7 +20,7 @@ export const feishu: Driver = {
       header: { title: plain(headlineOf(message)), template: message.kind === 'firing' ? 'red' : 'green' },
       elements: message.notices.flatMap((notice) => [
         { tag: 'div', text: plain(paragraphOf(message, notice)) },
-        { tag: 'action', actions: [{ tag: 'button', text: plain('Open the charts'), url: notice.url }] },
+        { tag: 'action', actions: [{ tag: 'button', text: plain(linkLabelOf(notice)), url: notice.url }] },
       ]),
     };
     return {

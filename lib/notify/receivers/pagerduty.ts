@@ -1,5 +1,5 @@
 import { deliveredIf, type Driver } from '@/lib/notify/driver';
-import { fit } from '@/lib/notify/text';
+import { fit, linkLabelOf } from '@/lib/notify/text';
 
 export const pagerduty: Driver = {
   batch: { notices: 1, bodyBytes: Infinity },
@@ -22,7 +22,7 @@ export const pagerduty: Driver = {
         custom_details: { metric, value, threshold, evidence },
       },
       client: 'Cachescope',
-      links: [{ href: notice.url, text: 'Open the charts' }],
+      links: [{ href: notice.url, text: linkLabelOf(notice) }],
     };
     return { url, body: JSON.stringify(body) };
   },

@@ -1,5 +1,5 @@
 import { deliveredIf, isSuccess, type Driver } from '@/lib/notify/driver';
-import { fit, headlineOf, paragraphOf } from '@/lib/notify/text';
+import { fit, headlineOf, linkLabelOf, paragraphOf } from '@/lib/notify/text';
 
 const escape = (text: string) =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -19,7 +19,9 @@ export const slack: Driver = {
       { type: 'section', text: plain(paragraphOf(message, notice), 3000) },
       {
         type: 'context',
-        elements: [{ type: 'mrkdwn', verbatim: true, text: `<${escape(notice.url)}|Open the charts>` }],
+        elements: [
+          { type: 'mrkdwn', verbatim: true, text: `<${escape(notice.url)}|${linkLabelOf(notice)}>` },
+        ],
       },
     ]);
     const body = {
