@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
+import net from 'node:net';
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '@/lib/testing/api';
 import { startApp } from '@/lib/testing/app';
@@ -19,10 +21,27 @@ test('reads, writes and pages share the sign-in and the security headers', async
   }
 
   expect((await app.api('GET', '/targets/%zz')).body.error.code).toBe('invalid');
-  expect((await app.api('GET', '/connection-test')).status).toBe(405);
+  expect((await app.api('GET', '/api/')).body.error.code).toBe('not_found');
+  const wrongMethod = await app.api('GET', '/connection-test');
+  expect([wrongMethod.status, wrongMethod.headers.get('allow')]).toEqual([405, 'OPTIONS, POST']);
+  expect(wrongMethod.body.error.message).toBe('This call takes POST, not GET.');
+  expect((await app.api('OPTIONS', '/targets')).headers.get('allow')).toBe('GET, HEAD, OPTIONS, POST');
   const tooLarge = await app.api('POST', '/targets', { name: 'x'.repeat(2_000_000) });
   expect(tooLarge.body.error.code).toBe('too_large');
   expect((await fetch(`${app.url}/api/health`, { method: 'HEAD' })).status).toBe(200);
+
+  const sendRaw = (request: string) => {
+    const socket = net.connect(app.port, '127.0.0.1');
+    socket.write(request);
+    return socket;
+  };
+  expect(await text(sendRaw('GET /api/health HTTP/1.0\r\n\r\n'))).toMatch(/^HTTP\/1.1 200/);
+  expect(await text(sendRaw('TRACE /api/health HTTP/1.0\r\n\r\n'))).toMatch(/^HTTP\/1.1 405/);
+  const upload = sendRaw(
+    'POST /api/v1/session HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n{',
+  );
+  await once(upload, 'data');
+  upload.destroy();
 
   // Each address has its own allowance of sign-ins.
   const signInFrom = async (localAddress: string, i: number) => {
@@ -44,4 +63,5 @@ test('reads, writes and pages share the sign-in and the security headers', async
     'accept-encoding': 'gzip',
   });
   expect([long.headers.get('content-encoding'), long.body.targets.length]).toEqual(['gzip', 11]);
+  expect(app.output.stderr).not.toContain('"level":"error"');
 });

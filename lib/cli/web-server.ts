@@ -15,8 +15,6 @@ const SECURITY_HEADERS = new Map([
   ['X-Frame-Options', 'DENY'],
   ['Referrer-Policy', 'same-origin'],
 ]);
-/** Next.js derives HEAD and OPTIONS from these. */
-const ROUTED_METHODS = new Set<string | undefined>(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']);
 /** Longer than a proxy's own idle time, so that it never writes to a connection that is closing. */
 const KEEP_ALIVE_MS = 75_000;
 
@@ -78,11 +76,12 @@ export async function startWebServer(host: string, port: number): Promise<void> 
   const server = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   await listen(server, host, port);
   const starting = startNext(host, port);
-  const call = getRequestListener(dispatch, { overrideGlobalObjects: false });
+  // The host name stands in for a missing `Host`, as in a load balancer's HTTP/1.0 health check.
+  const call = getRequestListener(dispatch, { hostname: 'localhost', overrideGlobalObjects: false });
   server.on('request', async (request, response) => {
     const { isRoute, handle } = await starting;
     response.setHeaders(SECURITY_HEADERS);
-    if (!isRoute(request.url) || !ROUTED_METHODS.has(request.method)) return handle(request, response);
+    if (!isRoute(request.url)) return handle(request, response);
     compress(request, response, () => void call(request, response));
   });
   await starting;

@@ -8,11 +8,17 @@ export async function readJson(request: Request): Promise<unknown> {
   if (Number(request.headers.get('content-length')) > MAX_BODY_BYTES) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw tooLarge();
-    chunks.push(chunk);
+  try {
+    for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) break;
+      chunks.push(chunk);
+    }
+  } catch {
+    // A client that goes away is no failure of ours, and must not reach the log as one.
+    throw new AppError('invalid', 'The request body was cut short.');
   }
+  if (size > MAX_BODY_BYTES) throw tooLarge();
   try {
     return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)).trim() || '{}');
   } catch {

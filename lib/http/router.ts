@@ -25,22 +25,32 @@ function decode(groups: Record<string, string>): Record<string, string> | null {
   }
 }
 
+/** The answer to OPTIONS, and to a method that the route lacks. */
+function listMethods({ method }: Request, handlers: Record<string, Handler>): Response {
+  const methods = Object.keys(handlers).filter((name) => /^[A-Z]+$/.test(name));
+  const headers = { allow: [...methods, ...(handlers.GET ? ['HEAD'] : []), 'OPTIONS'].sort().join(', ') };
+  if (method === 'OPTIONS') return new Response(null, { status: 204, headers });
+  const message = `This call takes ${methods.join(' or ')}, not ${method}.`;
+  return Response.json({ error: { code: 'invalid', message } }, { status: 405, headers });
+}
+
 /** Hands a request to its route file, as Next.js would: a fixed path comes before one with parameters. */
 export function createRouter(files: RouteFile[]): (request: Request) => Promise<Response> {
   const routes = files
     .toSorted((a, b) => vagueness(a) - vagueness(b))
     .map((file) => ({ ...file, pattern: patternOf(file) }));
+  const catchAll = routes.at(-1)!;
 
   return async (request) => {
     const { pathname } = new URL(request.url);
-    const route = routes.find(({ pattern }) => pattern.test(pathname));
-    if (!route) return errorResponse(new AppError('not_found', 'There is no such API call.'));
+    const route = routes.find(({ pattern }) => pattern.test(pathname)) ?? catchAll;
     const params = decode(route.pattern.exec(pathname)?.groups ?? {});
     if (!params)
       return errorResponse(
         new AppError('invalid', 'The path has a % that is not an escape. Write it as %25.'),
       );
-    const handler = (await route.load())[request.method];
-    return handler?.(request, { params: Promise.resolve(params) }) ?? new Response(null, { status: 405 });
+    const handlers = await route.load();
+    const handler = handlers[request.method === 'HEAD' ? 'GET' : request.method];
+    return handler?.(request, { params: Promise.resolve(params) }) ?? listMethods(request, handlers);
   };
 }
