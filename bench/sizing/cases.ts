@@ -31,6 +31,7 @@ export function generatedCases(seconds: number, seed: number): Case[] {
     ['unread writes', 'allkeys-lru', { unreadShare: 0.25, skew: 0.95 }],
     ['misses that never fill', 'allkeys-lru', { absentShare: 0.25 }],
     ['updates and deletes', 'allkeys-lru', { updateShare: 0.15, deleteShare: 0.03 }],
+    ['bursts', 'allkeys-lru', { requests: 3000 * seconds, skew: 0.6, repeats: { share: 0.8, within: 2000 } }],
     [
       'all at once',
       'volatile-lru',

@@ -22,6 +22,8 @@ export interface Recipe {
   /** Writes to the keys that are read, as in a write-through cache. */
   updateShare?: number;
   deleteShare?: number;
+  /** Reads that repeat one of the last `within` requests. Each tenfold of that distance is as likely as the next. */
+  repeats?: { share: number; within: number };
 }
 
 function zipf(keys: number, skew: number, random: Random): () => number {
@@ -40,7 +42,7 @@ function zipf(keys: number, skew: number, random: Random): () => number {
 }
 
 export function generateTrace(recipe: Recipe): Trace {
-  const { seed, keys, sizeSpread = 0, ttlMs, permanentKeys = 0 } = recipe;
+  const { seed, keys, sizeSpread = 0, ttlMs, permanentKeys = 0, repeats } = recipe;
   const { unreadShare = 0, absentShare = 0, updateShare = 0, deleteShare = 0 } = recipe;
   const random = seededRandom(mix(seed));
   const popular = zipf(keys, recipe.skew, random);
@@ -66,6 +68,8 @@ export function generateTrace(recipe: Recipe): Trace {
     else if (is(updateShare)) trace.add('write', named(`item:${popular()}`));
     else if (is(deleteShare)) trace.add('delete', named(`item:${popular()}`));
     else if (is(permanentKeys > 0 ? 0.02 : 0)) trace.add('read', `setting:${anyOf(permanentKeys)}`);
+    else if (repeats && trace.length > repeats.within && is(repeats.share))
+      trace.add('read', trace.keyAt(trace.length - Math.ceil(repeats.within ** random())).name);
     else trace.add('read', named(`item:${popular()}`));
   }
   return trace;
