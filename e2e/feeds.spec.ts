@@ -1,4 +1,5 @@
 import { contents, fill, idOf, recentItems } from '@/lib/testing/feeds';
+import { until } from '@/lib/testing/until';
 import { expect, expectAccessible, signIn, test } from './fixtures';
 
 /** As before Redis 7.2, whichever server runs the test. */
@@ -74,4 +75,33 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
     await expect(page.getByRole('main')).not.toContainText('user:views:7');
     await expect(family.getByRole('button')).toHaveCount(0);
   });
+});
+
+test('of many families, those over their cap come first, and the rest can be found', async ({
+  page,
+  startApp,
+  startServer,
+}) => {
+  const { client, url } = await startServer();
+  await fill(client, 'team:29:news', recentItems(500));
+  const feeds = Array.from({ length: 30 }, (_, i) => ({ target: 'shop', pattern: `team:${i}:*`, cap: 10 }));
+  const app = await startApp({
+    config: { targets: [{ name: 'shop', url }], sampling: { every: 'off' }, feeds },
+  });
+  await until('the target', async () => (await app.api('GET', '/targets/shop')).body.status === 'up');
+  const { families } = (await app.api('GET', '/targets/shop/feeds')).body;
+  await app.api('POST', `/targets/shop/feeds/families/${families[29].id}/survey`, {
+    exact: true,
+    confirm: true,
+  });
+  await signIn(page, app, 'viewer');
+  await page.goto(`${app.url}/targets/shop/feeds`);
+
+  const cards = page.getByRole('region', { name: /^team:/ });
+  await expect(cards).toHaveCount(20);
+  await expect(cards.first()).toContainText('team:29:*Over its cap');
+  await page.getByRole('button', { name: 'Show more' }).click();
+  await expect(cards).toHaveCount(30);
+  await page.getByRole('searchbox', { name: 'Find a family' }).fill(' TEAM:25 ');
+  await expect(cards).toHaveText([/^team:25:/]);
 });

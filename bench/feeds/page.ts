@@ -47,6 +47,7 @@ export async function surveyMany(what: string, server: TestServer, feeds: number
     's',
   );
   await stopAsking(what);
-  await reportRead(`${what}: the feeds page's call`, app, FEEDS);
+  await reportRead(`${what}: the feeds page's call`, app, `${FEEDS}?limit=20`);
+  await reportRead(`${what}: the call for all of them`, app, FEEDS);
   await app.stop();
 }

@@ -23,6 +23,7 @@ export async function large(keys = 100_000): Promise<void> {
     pattern: `feed${letter}:*`,
     cap: 10,
   }));
+  for (let i = feeds.length; i < 5000; i++) feeds.push({ target: 'shop', pattern: `quiet:${i}:*`, cap: 10 });
   const app = await startApp({
     config: { targets: [{ name: 'shop', url: server.url }], sampling: { every: '1s' }, feeds },
   });

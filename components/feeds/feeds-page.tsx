@@ -4,10 +4,12 @@ import { ListOrdered, Plus, Scissors, Undo2 } from 'lucide-react';
 import { useState } from 'react';
 import { Button, buttonClass } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
+import { SearchInput } from '@/components/ui/field';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
 import { targetApi } from '@/components/ui/paths';
 import { useSession } from '@/components/ui/session';
+import { ShowMore } from '@/components/ui/show-more';
 import { useApi } from '@/components/ui/use-api';
 import { useTargetName } from '@/components/ui/use-target';
 import type { FamilyStatus, FeedsOverview } from '@/lib/feeds/types';
@@ -19,10 +21,9 @@ import { TrimList } from './trim-list';
 import { useCanTrim } from './use-feeds';
 
 const REFRESH_MS = 2000;
+const STEP = 20;
 
-const isOver = ({ measured, survey }: FamilyStatus) => Boolean((measured ?? survey)?.overCap);
-
-/** Those over their cap come first, in an order that then holds, so that no card jumps from under the pointer. */
+/** A card keeps the place in which it first came, so that none jumps from under the pointer. */
 function Families({
   families,
   onEdit,
@@ -31,9 +32,11 @@ function Families({
   onEdit(family: FamilyStatus): void;
   onTrim(subject: TrimSubject): void;
 }) {
-  const [first] = useState(() => new Set(families.filter(isOver).map(({ id }) => id)));
+  const [order, setOrder] = useState<string[]>([]);
+  const added = families.filter(({ id }) => !order.includes(id));
+  if (added.length > 0) setOrder([...order, ...added.map(({ id }) => id)]);
   return families
-    .toSorted((a, b) => Number(first.has(b.id)) - Number(first.has(a.id)))
+    .toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id))
     .map((family) => (
       <FamilyCard key={family.id} family={family} onEdit={() => onEdit(family)} onTrim={onTrim} />
     ));
@@ -47,7 +50,10 @@ export function FeedsPage() {
   const [trimming, setTrimming] = useState<TrimSubject | null>(null);
   // The list below keeps this fresh.
   const hasTrims = Boolean(useApi<{ trims: unknown[] }>(targetApi(target, '/trims')).data?.trims.length);
-  const query = useApi<FeedsOverview>(targetApi(target, '/feeds'), { refreshMs: REFRESH_MS });
+  const [q, setQ] = useState<string | null>(null);
+  const [limit, setLimit] = useState(STEP);
+  const search = new URLSearchParams({ q: q ?? '', limit: String(limit) });
+  const query = useApi<FeedsOverview>(targetApi(target, `/feeds?${search}`), { refreshMs: REFRESH_MS });
 
   return (
     <div className="space-y-4">
@@ -75,16 +81,27 @@ export function FeedsPage() {
         </div>
       </div>
       <Loaded query={query} what="the feeds">
-        {({ families, suggestions, touches }) => (
+        {({ families, matched, suggestions, touches }) => (
           <>
-            {touches && families.length > 0 && (
+            {touches && (families.length > 0 || q !== null) && (
               <Notice>
                 On this server, reading a feed resets its LRU age. So feeds are ranked by memory, and
                 Cachescope asks before it reads one that is idle.
               </Notice>
             )}
+            {(matched > STEP || q !== null) && (
+              <SearchInput
+                label="Find a family"
+                className="sm:w-72"
+                maxLength={500}
+                value={q ?? ''}
+                onChange={(event) => setQ(event.target.value)}
+              />
+            )}
             <Families families={families} onEdit={(family) => setEditing({ family })} onTrim={setTrimming} />
-            {families.length === 0 && (
+            <ShowMore shown={families.length} total={matched} onMore={() => setLimit(limit + STEP)} />
+            {families.length === 0 && q !== null && <p className="text-muted">No pattern holds that text.</p>}
+            {families.length === 0 && q === null && (
               <Card>
                 <Empty icon={ListOrdered} title="No family of feeds is declared">
                   A family is a pattern such as <code className="code">user:activity:*</code> with a cap or a

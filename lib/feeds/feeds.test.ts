@@ -44,7 +44,7 @@ describe('a family', () => {
     for (const key of ['f:1:a', 'f:1:b', 'f:10:a', 'f:1:a:x', 'g:1:a'])
       await fill(server.client, key, recentItems(3));
     const feeds = patterns.map((pattern) => ({ target: 'shop', pattern, cap: 2 }));
-    const { runtime } = await watchShop(server.url, { feeds, sampling: { every: '1h' } });
+    const { runtime, api } = await watchShop(server.url, { feeds, sampling: { every: '1h' } });
     await until('every survey', () => runtime.feeds.status('shop').every(({ survey }) => survey));
     const found = runtime.feeds.status('shop').filter(({ survey }) => survey!.feeds > 0);
     expect(found.map(({ pattern, survey }) => [pattern, survey!.feeds])).toEqual([
@@ -53,6 +53,9 @@ describe('a family', () => {
       ['f:10:*', 1],
     ]);
     expect(runtime.keyspace.jobs.list('survey', 'shop')).toHaveLength(1);
+
+    const { families, matched } = (await api('GET', `${FEEDS}?q=0:&limit=1`)).body;
+    expect([families.map(({ pattern }: any) => pattern), matched]).toEqual([['f:10:*'], 6]);
   });
 
   it('resets no LRU age unasked, and estimates from the feeds that are in use', async () => {

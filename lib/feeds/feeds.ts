@@ -4,6 +4,7 @@ import type { Sample } from '@/lib/keyspace/types';
 import type { Collector } from '@/lib/metrics/collector';
 import type { WatchedTarget } from '@/lib/metrics/watched-target';
 import { readingTouches, requireReading } from './access';
+import type { OverviewQuery } from './schemas';
 import { StandingTrims } from './standing';
 import { suggestFamilies } from './suggest';
 import { Surveys } from './surveys';
@@ -55,6 +56,17 @@ export function createFeeds(deps: FeedsDeps) {
     };
   }
 
+  /** Those over their cap, then the largest: where lengths are unknown, only memory shows trouble. */
+  function mostPressing(some: Family[], limit: number): Family[] {
+    const ranked = some.map((family) => {
+      const { latest, measured } = surveys.of(family, Date.now());
+      const { overCap, bytes } = (measured ?? latest)?.survey ?? {};
+      return { family, over: Math.sign(overCap ?? 0), bytes: bytes ?? 0 };
+    });
+    ranked.sort((a, b) => b.over - a.over || b.bytes - a.bytes);
+    return ranked.slice(0, limit).map(({ family }) => family);
+  }
+
   return {
     families,
     trims,
@@ -62,10 +74,14 @@ export function createFeeds(deps: FeedsDeps) {
     /** From memory, and without key names. */
     status: (target: string) => families.of(target).map(statusOf),
 
-    overview(target: WatchedTarget, { role }: Actor): FeedsOverview {
+    overview(target: WatchedTarget, { role }: Actor, { q, limit }: OverviewQuery): FeedsOverview {
       const { suggestions = [] } = suggested.get(target) ?? {};
+      const matching = families
+        .of(target.name)
+        .filter(({ pattern }) => pattern.toLowerCase().includes(q.toLowerCase()));
       return {
-        families: families.of(target.name).map((family) => {
+        matched: matching.length,
+        families: (limit ? mostPressing(matching, limit) : matching).map((family) => {
           const { latest, measured } = surveys.of(family, Date.now());
           return {
             ...statusOf(family),

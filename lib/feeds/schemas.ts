@@ -19,6 +19,11 @@ export const familyBody = familySchema.safeExtend({ confirm });
 
 export const surveyBody = z.object({ exact: z.boolean().default(false), confirm });
 
+export const overviewQuery = z.object({
+  q: z.string().trim().max(500).default(''),
+  limit: wholeNumber(1).optional(),
+});
+
 export const feedQuery = z.object({
   id: z.string().default(''),
   db,
@@ -70,6 +75,7 @@ export const runBody = z.strictObject({
 
 export const undoBody = z.strictObject({ confirm, again: z.boolean().default(false) });
 
+export type OverviewQuery = z.output<typeof overviewQuery>;
 export type TrimRequest = z.output<typeof trimBody>;
 export type RunRequest = z.output<typeof runBody>;
 export type UndoRequest = z.output<typeof undoBody>;

@@ -76,6 +76,8 @@ export interface Suggestion {
 
 export interface FeedsOverview {
   families: (FamilyStatus & { largest?: FeedRow[] })[];
+  /** The families that `q` finds, before `limit`. */
+  matched: number;
   suggestions: Suggestion[];
   /** Reading a feed resets its LRU age on this server. */
   touches: boolean;

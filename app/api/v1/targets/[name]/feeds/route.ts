@@ -1,6 +1,11 @@
+import { overviewQuery } from '@/lib/feeds/schemas';
 import { route } from '@/lib/http/route';
 
 export const GET = route(
-  { role: 'viewer', summary: 'The declared families of feeds with their surveys, and suggested ones' },
-  ({ runtime, target, actor }) => runtime.feeds.overview(target, actor),
+  {
+    role: 'viewer',
+    summary: 'The declared families of feeds with their surveys, and suggested ones',
+    query: overviewQuery,
+  },
+  ({ runtime, target, actor, query }) => runtime.feeds.overview(target, actor, query),
 );
