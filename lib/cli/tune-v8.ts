@@ -1,17 +1,19 @@
 import v8 from 'node:v8';
 
-const FLAGS = [
-  // V8 would grow its space for new objects by 30 MB, and keep it.
+const MEMORY_FLAGS = [
+  // V8 would grow its space for new objects by 30 MB or more, and keep it.
   '--semi-space-growth-factor=1',
   // On a large machine it would let the heap grow to four times what is in use.
   '--heap-growing-percent=50',
-  // A poll is too short to repay the optimising compiler or a helper thread. Scans and trims still reach the compiler.
-  '--interrupt-budget=2000000',
-  '--always-sparkplug',
-  '--no-parallel-scavenge',
 ];
+// A poll is too short to repay the optimising compiler or a helper thread. Scans and trims still reach the compiler.
+const NODE_20_FLAGS = ['--interrupt-budget=2000000', '--always-sparkplug', '--no-parallel-scavenge'];
+/** A later one may lack a flag, and would complain of it. */
+const NEWEST_KNOWN_NODE = 26;
 
-/** Suits the engine to a process that mostly waits. Other versions of Node have other flags, and complain of these. */
+/** Suits the engine to a process that mostly waits. */
 export function tuneV8(): void {
-  if (process.versions.node.startsWith('20.')) for (const flag of FLAGS) v8.setFlagsFromString(flag);
+  const major = parseInt(process.versions.node);
+  if (major > NEWEST_KNOWN_NODE) return;
+  for (const flag of [...MEMORY_FLAGS, ...(major === 20 ? NODE_20_FLAGS : [])]) v8.setFlagsFromString(flag);
 }
