@@ -18,7 +18,7 @@ export function combineCurve(nodes: NodeForecast[]): Point[] {
   const lookups = sum(nodes.map((node) => node.lookupsPerSec));
   const points = SIZES.map((factor, size): Point => {
     const total = (name: Exclude<keyof Misses, 'fits'>) => sum(nodes.map((node) => node.misses[size]![name]));
-    const toHitPercent = (misses: number) => Math.max(0, 100 - (100 * misses) / lookups);
+    const toHitPercent = (misses: number) => Math.max(0, 100 * (1 - misses / lookups));
     return {
       factor,
       bytes: Math.round(factor * sum(nodes.map((node) => node.limitBytes))),
