@@ -33,11 +33,13 @@ export function HealthTile({ lastHour }: { lastHour: MarkedSeries | undefined })
     target.partial && 'The totals are partial: they leave out a node.',
     lastHour && fall && explainFall(lastHour, fall),
   ].filter(Boolean);
+  const elsewhere = isFiring
+    ? 'The server is answering, but an alert needs your attention.'
+    : 'The server is answering, but the advisor has found a problem.';
   const isDown = target.status === 'down';
   const detail = isDown
     ? 'Cachescope keeps trying.'
-    : notes.join(' ') ||
-      (isContradicted ? `But see the ${isFiring ? 'alerts' : 'findings'}.` : REASSURANCES[tone]);
+    : notes.join(' ') || (isContradicted ? elsewhere : REASSURANCES[tone]);
   const [path, words] =
     isDown || target.status === 'degraded'
       ? ['/connection', 'Check the connection']
