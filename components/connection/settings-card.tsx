@@ -3,6 +3,7 @@
 import { Pencil, PlugZap, Trash2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState } from 'react';
+import { forgetTargetList } from '@/components/overview/use-target-list';
 import { Button } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { useConfirm } from '@/components/ui/confirm';
@@ -64,6 +65,7 @@ function TargetActions({ saved }: { saved: TargetSettings }) {
     });
     if (!agreed) return;
     await send(targetApi(name), { method: 'DELETE' });
+    await forgetTargetList();
     router.replace('/');
   });
 
