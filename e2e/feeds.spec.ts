@@ -13,6 +13,9 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
   const before = await contents(client, 'user:views:7');
   const app = await startApp({ config: { targets: [{ name: 'shop', url }], sampling: { every: '1s' } } });
   await signIn(page, app);
+  // The pages ask for consent first, because a browser logs each 409 as an error.
+  const conflicts: string[] = [];
+  page.on('response', (reply) => reply.status() === 409 && conflicts.push(reply.url()));
 
   await page.goto(`${app.url}/targets/shop/feeds`);
   await page.getByRole('button', { name: 'Declare with a cap of 100' }).click();
@@ -57,6 +60,10 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
   await expect(trims).toContainText('Restored 2,901 items');
   expect(await contents(client, 'user:views:7')).toEqual(before);
 
+  await trims.getByRole('button', { name: 'Discard backup' }).click();
+  await dialog.getByRole('button', { name: 'Discard backup' }).click();
+  await expect(trims).toContainText('It has no backup');
+
   await test.step('filter, and remove one item', async () => {
     await page.goto(`${app.url}/targets/shop/feeds/feed?id=${idOf('user:views:7')}&db=0`);
     await page.getByRole('button', { name: 'Open it' }).click();
@@ -75,6 +82,7 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
     await expect(page.getByRole('main')).not.toContainText('user:views:7');
     await expect(family.getByRole('button')).toHaveCount(0);
   });
+  expect(conflicts).toEqual([]);
 });
 
 test('of many families, those over their cap come first, and the rest can be found', async ({

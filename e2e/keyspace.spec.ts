@@ -1,8 +1,22 @@
+import type { Redis } from 'ioredis';
 import { runCli } from '@/lib/testing/app';
 import { fill } from '@/lib/testing/fill';
 import { expect, expectAccessible, signIn, test } from './fixtures';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
+
+/** The server answers only between pauses, so a scan of hundreds of calls cannot end until `work` has. */
+async function whileCrawling(client: Redis, work: () => Promise<void>) {
+  let isWorking = true;
+  const pause = () => client.call('CLIENT', 'PAUSE', 300);
+  await pause();
+  await Promise.all([
+    work().finally(() => (isWorking = false)),
+    (async () => {
+      while (isWorking) await pause();
+    })(),
+  ]);
+}
 
 test('an admin sees what fills the cache, and scans it for exact counts', async ({
   page,
@@ -38,14 +52,18 @@ test('an admin sees what fills the cache, and scans it for exact counts', async 
     'href',
     `/targets/shop/keys?db=0&id=${Buffer.from(HOSTILE).toString('base64url')}`,
   );
-  await expect(page.getByRole('img', { name: /Expiring in each minute\. \d\d:\d\d: / })).toBeVisible();
+  await expect(
+    page.getByRole('application', { name: /Expiring in each minute\. \d\d:\d\d: / }),
+  ).toBeVisible();
   await expectAccessible(page);
 
-  await fill(client, 'more:#', 200_000);
-  await page.getByRole('button', { name: 'Scan everything' }).click();
-  await expect(page.getByRole('progressbar', { name: 'Scan' })).toBeVisible();
-  await page.getByRole('button', { name: 'Cancel' }).click();
-  await expect(page.getByText('The scan was cancelled')).toBeVisible();
+  await fill(client, 'more:#', 1000);
+  await whileCrawling(client, async () => {
+    await page.getByRole('button', { name: 'Scan everything' }).click();
+    await expect(page.getByRole('progressbar', { name: 'Scan' })).toBeVisible();
+    await page.getByRole('button', { name: 'Cancel' }).click();
+    await expect(page.getByText('The scan was cancelled')).toBeVisible();
+  });
   await expect(page.getByRole('group', { name: 'Keys', exact: true })).toContainText('70,001');
 });
 

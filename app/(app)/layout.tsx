@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { DemoPanel } from '@/components/demo/demo-panel';
+import { FocusKeeper } from '@/components/shell/focus-keeper';
 import { Header } from '@/components/shell/header';
 import { StatusBanner } from '@/components/shell/status-banner';
 import { SessionProvider } from '@/components/ui/session';
@@ -10,11 +11,12 @@ export default async function SignedInLayout({ children }: { children: ReactNode
   return (
     <SessionProvider session={{ user, demo }}>
       <Header />
-      <main id="content" className="page-width pt-5 pb-16">
+      <main id="content" tabIndex={-1} className="page-width pt-5 pb-16 outline-none">
         {children}
         <StatusBanner />
       </main>
       <DemoPanel />
+      <FocusKeeper />
     </SessionProvider>
   );
 }

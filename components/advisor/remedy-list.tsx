@@ -20,6 +20,7 @@ export function RemedyList() {
         <Card
           key={id}
           id={id}
+          tabIndex={-1}
           title={name}
           description={trouble}
           className="scroll-mt-20 target:border-accent"

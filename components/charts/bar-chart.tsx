@@ -1,13 +1,14 @@
 'use client';
 
 import clsx from 'clsx';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { formatValue, type Unit } from '@/lib/support/format';
 import { sum } from '@/lib/support/sum';
 import { highestOf, PLOT } from './geometry';
 import { valueTicks } from './ticks';
 import { AXIS_LABEL, ValueGrid } from './time-axes';
 import { useOnScreenWidth } from './use-on-screen';
+import { usePointedBar } from './use-pointed-bar';
 
 export interface Stack {
   label: string;
@@ -23,7 +24,7 @@ interface BarChartProps {
   labels: string[];
   /** The layers of the bars, from the bottom. */
   stacks: Stack[];
-  /** What the pointer shows for a bar. */
+  /** What the pointer or the keyboard shows for a bar. */
   readout(index: number): ReactNode;
   height?: number;
 }
@@ -35,30 +36,27 @@ const MOST_LABELS = 12;
 /** A histogram, or any values side by side. Plain boxes, because Recharts blocks input while it draws hundreds. */
 export function BarChart({ label, unit, labels, stacks, readout, height = 190 }: BarChartProps) {
   const [ref, width] = useOnScreenWidth();
-  const [pointed, setPointed] = useState<number | null>(null);
   const totals = labels.map((_, index) => sum(stacks.map(({ values }) => values[index] ?? 0)));
   const ticks = valueTicks(highestOf(totals), unit);
   const inWords = totals.flatMap((total, index) =>
     total > 0 ? `${labels[index]}: ${formatValue(total, unit)}` : [],
   );
+  const { pointed, plot, bar } = usePointedBar(`${label}. ${inWords.join('; ')}`, labels.length);
   const room = labels.length > MOST_LABELS ? (width < 420 ? 4 : 6) : (width - PLOT.left) / LABEL_SPACING_PX;
   const labelEvery = Math.ceil(labels.length / Math.max(1, room));
   return (
-    <div
-      ref={ref}
-      role="img"
-      aria-label={`${label}. ${inWords.join('; ')}`}
-      className="relative"
-      style={{ height }}
-    >
+    <div ref={ref} {...plot} className="relative rounded-xs" style={{ height }}>
       {width > 0 && (
-        <div className="absolute flex" style={PLOT} onPointerLeave={() => setPointed(null)}>
+        <div className="absolute flex" style={PLOT}>
           <ValueGrid unit={unit} ticks={ticks} />
           {labels.map((name, index) => (
             <div
               key={index}
-              onPointerEnter={() => setPointed(index)}
-              className="relative flex min-w-0 flex-1 flex-col-reverse items-center hover:bg-subtle/70"
+              {...bar(index)}
+              className={clsx(
+                'relative flex min-w-0 flex-1 flex-col-reverse items-center',
+                index === pointed && 'bg-ink/5',
+              )}
             >
               {stacks
                 .filter(({ values }) => values[index])
@@ -78,8 +76,9 @@ export function BarChart({ label, unit, labels, stacks, readout, height = 190 }:
               )}
             </div>
           ))}
-          {pointed !== null && pointed < labels.length && (
+          {pointed !== null && (
             <div
+              role="status"
               className={clsx(
                 'pointer-events-none absolute top-0 z-10 max-w-[min(100%,18rem)] rounded-lg border bg-surface px-2.5 py-1.5 text-xs shadow-md',
                 pointed < labels.length / 2 ? 'right-0' : 'left-0',

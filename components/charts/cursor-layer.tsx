@@ -4,7 +4,7 @@ import clsx from 'clsx';
 import { useState, type KeyboardEvent, type PointerEvent } from 'react';
 import { MARKER_REACH } from './annotations';
 import { useCursor } from './cursor';
-import { nearestIndex } from './geometry';
+import { indexAfterKey, nearestIndex } from './geometry';
 import { BriefReadout, Readout } from './readout';
 import type { TimeChartProps, TimeSpan } from './types';
 
@@ -47,14 +47,12 @@ export function CursorLayer(chart: TimeChartProps & TimeSpan & { top: number }) 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === 'Enter') return zoom();
     if (event.key === 'Escape') return moveTo(undefined);
-    const last = t.length - 1;
-    const here = index === -1 ? last : index;
-    const moves = { ArrowLeft: here - 1, ArrowRight: here + 1, PageUp: here - 20, PageDown: here + 20 };
-    const next = ({ ...moves, Home: 0, End: last } as Record<string, number>)[event.key];
+    const here = index === -1 ? t.length - 1 : index;
+    const next = indexAfterKey(event.key, here, t.length);
     if (next === undefined) return;
     event.preventDefault();
     setAnchor(event.shiftKey && onZoom ? (anchor ?? t[here]) : undefined);
-    moveTo(t[Math.min(last, Math.max(0, next))]);
+    moveTo(t[next]);
   }
 
   const at = t[index];

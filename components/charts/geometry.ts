@@ -29,3 +29,10 @@ export function flaggedSpans(t: readonly number[], flags: readonly boolean[]): T
 export function highestOf(values: Points): number {
   return values.reduce<number>((highest, value) => Math.max(highest, value ?? 0), 0);
 }
+
+/** Where a key takes a cursor among `count` points, or undefined if it is not one that moves it. */
+export function indexAfterKey(key: string, here: number, count: number): number | undefined {
+  const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -20, PageDown: 20, Home: -Infinity, End: Infinity };
+  const step = (steps as Record<string, number>)[key];
+  return step === undefined ? undefined : Math.min(count - 1, Math.max(0, here + step));
+}

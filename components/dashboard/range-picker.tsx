@@ -83,7 +83,7 @@ export function RangePicker({ range, now, onChange }: RangePickerProps) {
   const label = useHydrated() || isLive ? describeRange(range, now) : 'Chosen range';
 
   return (
-    <div className="flex flex-wrap items-center gap-1">
+    <div role="group" aria-label="Time" className="flex flex-wrap items-center gap-1 rounded-lg">
       <Popover
         label="Time range"
         align="start"

@@ -17,6 +17,7 @@ import { familyApi } from './paths';
 import { capitalised } from './score-select';
 import type { TrimSubject } from './trim-dialog';
 import { refreshFeeds, useCanTrim } from './use-feeds';
+import { useTouchConsent } from './use-touch';
 
 type Shown = FeedsOverview['families'][number];
 
@@ -43,8 +44,10 @@ export function FamilyCard({ family, onEdit, onTrim }: Props) {
   const canTrim = useCanTrim();
   const { target, id, standing, largest = [] } = family;
   const survey = family.measured ?? family.survey;
+  const askToTouch = useTouchConsent();
   const measure = useAction(async (send) => {
-    await send(familyApi(target, id, '/survey'), { body: { exact: true } });
+    const confirm = await askToTouch('measuring', family);
+    await send(familyApi(target, id, '/survey'), { body: { exact: true, confirm } });
     await refreshFeeds(target);
   });
   const isOver = Boolean(survey?.overCap);

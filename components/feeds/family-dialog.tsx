@@ -14,14 +14,17 @@ import type { FamilyStatus } from '@/lib/feeds/types';
 import { familyApi } from './paths';
 import { ScoreSelect } from './score-select';
 import { durationText, filled, refreshFeeds } from './use-feeds';
+import { useTouchConsent } from './use-touch';
 
 /** Declares a family, or edits the one given. */
 export function FamilyDialog({ family, onClose }: { family?: FamilyStatus; onClose(): void }) {
   const target = useTargetName();
   const confirm = useConfirm();
+  const askToTouch = useTouchConsent();
   const finish = () => (onClose(), refreshFeeds(target));
   const save = useAction(async (send, values: Record<string, string>) => {
-    const body = filled(values);
+    const fields = filled(values);
+    const body = { ...fields, confirm: 'trimEvery' in fields && (await askToTouch('each standing trim')) };
     if (family) await send(familyApi(target, family.id), { method: 'PUT', body });
     else await send(targetApi(target, '/feeds/families'), { body });
     await finish();

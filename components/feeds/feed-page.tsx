@@ -21,6 +21,7 @@ import { ScoreSelect } from './score-select';
 import { TrimDialog } from './trim-dialog';
 import { TrimStatus } from './trim-status';
 import { refreshFeeds, useCanTrim } from './use-feeds';
+import { touchWarning, useFeedsOverview } from './use-touch';
 
 /** The targets on which this user has accepted, since the page was loaded, that opening a feed touches it. */
 const accepted = new Set<string>();
@@ -73,11 +74,18 @@ function Feed({ id, db }: { id: string; db: string | null }) {
   const [setting, setSetting] = useState<ScoreSetting>();
   const [isTrimming, setTrimming] = useState(false);
   const [latest, setLatest] = useState<Trim | null>(null);
-  const query = useApi<FeedDetail>(targetApi(target, '/feeds/feed', { id, db, scores: setting, confirm }));
+  const { data: overview, isLoading } = useFeedsOverview();
+  // Where some family allows it, only the server knows whether this feed is one of its own.
+  const mustAsk = !confirm && overview?.touches && !overview.families.some(({ allowTouch }) => allowTouch);
+  const query = useApi<FeedDetail>(
+    mustAsk || (isLoading && !confirm)
+      ? null
+      : targetApi(target, '/feeds/feed', { id, db, scores: setting, confirm }),
+  );
   const { data: feed, error } = query;
   const scores = setting ?? feed?.family?.scores ?? 'auto';
 
-  if (error?.code === 'confirmation_required') {
+  if (mustAsk || error?.code === 'confirmation_required') {
     const accept = () => setConfirm(Boolean(accepted.add(target)));
     return (
       <Card>
@@ -90,7 +98,7 @@ function Feed({ id, db }: { id: string; db: string | null }) {
             </Button>
           }
         >
-          {error.message}
+          {touchWarning('opening a feed')}
         </Empty>
       </Card>
     );

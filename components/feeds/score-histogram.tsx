@@ -1,7 +1,7 @@
 'use client';
 
 import clsx from 'clsx';
-import { useState } from 'react';
+import { usePointedBar } from '@/components/charts/use-pointed-bar';
 import { formatTime } from '@/components/ui/format-time';
 import { timeOf } from '@/lib/feeds/scores';
 import type { Histogram, ScoreMeaning } from '@/lib/feeds/types';
@@ -20,7 +20,6 @@ interface Props {
 
 /** A feed's items over their scores, and where a trim cuts them. */
 export function ScoreHistogram({ histogram: { from, step, counts }, scores, cut = 0, className }: Props) {
-  const [pointed, setPointed] = useState<number | null>(null);
   const tallest = Math.max(...counts, 1);
   const total = counts.reduce((sum, count) => sum + count, 0);
   let left = cut;
@@ -42,12 +41,13 @@ export function ScoreHistogram({ histogram: { from, step, counts }, scores, cut 
   const rangeOf = (index: number) =>
     isExact ? `Score ${edge(index)}` : `${edge(index)} to ${edge(index + 1)}`;
   const inWords = `${plural(total, 'item')} from ${edge(0)} to ${last}${cut > 0 ? `; the lowest ${formatNumber(cut)} go` : ''}`;
+  const { pointed, plot, bar } = usePointedBar(inWords, counts.length);
   const height = (count: number) => (count > 0 ? `max(2px, ${(100 * count) / tallest}%)` : 0);
 
   return (
     <div className={clsx('text-xs text-muted', className)}>
       <div className="mb-2 flex h-4 items-center justify-between gap-3 whitespace-nowrap">
-        <span className="truncate tabular-nums">
+        <span aria-live="polite" className="truncate tabular-nums">
           {pointed === null
             ? `Tallest bar: ${plural(tallest, 'item')}`
             : `${rangeOf(pointed)}: ${plural(counts[pointed] ?? 0, 'item')}`}
@@ -59,18 +59,14 @@ export function ScoreHistogram({ histogram: { from, step, counts }, scores, cut 
           </span>
         )}
       </div>
-      <div
-        role="img"
-        aria-label={inWords}
-        className="flex h-28 border-b"
-        onPointerLeave={() => setPointed(null)}
-      >
+      <div {...plot} className="flex h-28 border-b">
         {bars.map(({ count, going }, index) => (
           <div
             key={index}
-            onPointerEnter={() => setPointed(index)}
+            {...bar(index)}
             className={clsx(
-              'flex min-w-0 flex-1 flex-col justify-end px-px hover:bg-subtle',
+              'flex min-w-0 flex-1 flex-col justify-end px-px',
+              index === pointed && 'bg-ink/5',
               index === cutAt && going === count && 'border-r border-dashed border-ink',
             )}
           >

@@ -15,6 +15,7 @@ import { ScoreSelect } from './score-select';
 import { TrimPreview } from './trim-preview';
 import { TrimStatus } from './trim-status';
 import { durationText, filled } from './use-feeds';
+import { useTouchConsent } from './use-touch';
 
 /** One feed, a family, or with neither a pattern that the user types. */
 export interface TrimSubject {
@@ -36,16 +37,23 @@ export function TrimDialog({ subject: { feed, family, scores, ttl }, onStarted, 
   const [started, setStarted] = useState<Trim | null>(null);
   const request = useRef<AbortController | null>(null);
   const isTouchAccepted = useRef(Boolean(feed));
+  const askToTouch = useTouchConsent();
   useEffect(() => () => request.current?.abort(), []);
 
   const preview = useAction(async (send, values: Record<string, string>) => {
     const which = feed ? { id: feed.id, db: feed.db } : family && { pattern: family.pattern, db: family.db };
+    if (!ttl) isTouchAccepted.current ||= await askToTouch('a preview', family);
     const body = { ...filled(values), ...which, confirm: isTouchAccepted.current };
     request.current = new AbortController();
     const trim = await send<Trim>(targetApi(target, '/trims'), { body, signal: request.current.signal });
     isTouchAccepted.current = true;
     return trim;
   });
+  function start(values: Record<string, string>, form: HTMLFormElement) {
+    // The fields are about to be disabled, and would drop the focus.
+    form.querySelector<HTMLElement>('[type=submit]')?.focus();
+    void preview.run(values);
+  }
   const errors = fieldErrors(preview.error);
   const name = feed?.name ?? family?.pattern ?? 'by pattern';
   const isCounted = (feed?.scores ?? family?.scores) === 'count';
@@ -78,7 +86,7 @@ export function TrimDialog({ subject: { feed, family, scores, ttl }, onStarted, 
       onClose={onClose}
     >
       {/* A preview must never stand beside other numbers than its own. */}
-      <Form onSubmit={preview.run} onChange={preview.reset}>
+      <Form onSubmit={start} onChange={preview.reset}>
         <fieldset disabled={preview.pending} className="grid min-w-0 gap-4 sm:grid-cols-3">
           {!feed && !family && (
             <>

@@ -32,6 +32,7 @@ export function TrimList() {
     <Card
       flush
       id="trims"
+      tabIndex={-1}
       title="Trims"
       description={
         backups && `Backups take ${formatBytes(backups.bytes)} of ${formatBytes(backups.limitBytes)}.`

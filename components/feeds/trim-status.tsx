@@ -25,6 +25,13 @@ const AGAIN = {
   confirmLabel: 'Restore again',
 };
 
+const DISCARD = {
+  title: 'Discard this backup?',
+  message: 'Without it, this trim can never be undone or resumed.',
+  confirmLabel: 'Discard backup',
+  danger: true,
+};
+
 /** How far a trim has come, and what can be done with it. */
 export function TrimProgress({ trim, canDiscard }: { trim: Trim; canDiscard?: boolean }) {
   const target = useTargetName();
@@ -32,9 +39,11 @@ export function TrimProgress({ trim, canDiscard }: { trim: Trim; canDiscard?: bo
   const confirm = useConfirm();
   const step = useAction(async (send, name: 'run' | 'undo' | 'cancel' | 'backup', again?: boolean) => {
     if (again && !(await confirm(AGAIN))) return;
+    const isDiscard = name === 'backup';
+    if (isDiscard && !(await confirm(DISCARD))) return;
     await send(trimApi(target, trim.trimId, `/${name}`), {
-      method: name === 'backup' ? 'DELETE' : 'POST',
-      body: { again },
+      method: isDiscard ? 'DELETE' : 'POST',
+      body: isDiscard ? { confirm: true } : { again },
     });
     await refresh(targetApi(target, '/trims'));
   });

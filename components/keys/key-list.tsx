@@ -48,7 +48,8 @@ export function KeyList({ view, params, onOffset }: KeyListProps) {
   // Closing the inspector removes the button that had the focus, so the list takes it back.
   const hasSelection = params.selected !== null;
   useEffect(() => {
-    if (hasSelection) return () => void (wantsFocus.current = document.activeElement === document.body);
+    if (!hasSelection) return;
+    return () => void (wantsFocus.current = Boolean(document.activeElement?.matches('body, main')));
   }, [hasSelection]);
   useEffect(() => {
     const link = scroller.current?.querySelector<HTMLElement>(`[aria-rowindex="${active + 2}"] a`);

@@ -19,7 +19,7 @@ interface Look {
 export function buttonClass({ variant = 'secondary', size = 'md' }: Look = {}): string {
   return clsx(
     'inline-flex shrink-0 items-center justify-center rounded-lg font-medium whitespace-nowrap',
-    'disabled:pointer-events-none disabled:opacity-50',
+    'data-disabled:pointer-events-none data-disabled:opacity-50',
     VARIANTS[variant],
     SIZES[size],
   );
@@ -27,18 +27,23 @@ export function buttonClass({ variant = 'secondary', size = 'md' }: Look = {}): 
 
 interface ButtonProps extends ComponentProps<'button'>, Look {
   icon?: LucideIcon;
-  /** Shows a spinner and ignores clicks, but keeps the keyboard's focus. */
+  /** Shows a spinner and ignores clicks. */
   pending?: boolean;
 }
 
-export function Button({ variant, size, icon, pending, className, children, onClick, ...rest }: ButtonProps) {
+/** Never disabled for the browser, which would drop the focus of one that has just been pressed, such as the last Next. */
+export function Button(props: ButtonProps) {
+  const { variant, size, icon, pending, disabled, className, children, onClick, ...rest } = props;
+  const isIdle = pending || disabled;
   const Icon = pending ? LoaderCircle : icon;
   return (
     <button
       type="button"
       className={clsx(buttonClass({ variant, size }), className)}
-      aria-disabled={pending || undefined}
-      onClick={pending ? (event) => event.preventDefault() : onClick}
+      aria-disabled={isIdle || undefined}
+      data-disabled={disabled || undefined}
+      tabIndex={disabled ? -1 : undefined}
+      onClick={isIdle ? (event) => event.preventDefault() : onClick}
       {...rest}
     >
       {Icon && (

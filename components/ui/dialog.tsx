@@ -24,7 +24,7 @@ export function Dialog({ open = true, onClose, title, description, size = 'md', 
   return (
     <Primitive.Root open={open} onOpenChange={onClose}>
       <Primitive.Portal>
-        <Primitive.Overlay className="fixed inset-0 z-40 overflow-y-auto bg-scrim p-3 sm:py-[8vh]">
+        <Primitive.Overlay className="fixed inset-0 z-40 scroll-pb-32 overflow-y-auto bg-scrim p-3 sm:py-[8vh]">
           <Primitive.Content
             className={clsx('floating relative mx-auto p-5 outline-none', WIDTHS[size])}
             {...(description ? {} : { 'aria-describedby': undefined })}

@@ -2,7 +2,15 @@
 
 import clsx from 'clsx';
 import { CircleHelp } from 'lucide-react';
-import { cloneElement, useId, useState, type ComponentProps, type ReactElement, type ReactNode } from 'react';
+import {
+  cloneElement,
+  useId,
+  useState,
+  type ComponentProps,
+  type FocusEvent,
+  type ReactElement,
+  type ReactNode,
+} from 'react';
 
 const AREAS = { start: 'bottom span-right', center: 'bottom', end: 'bottom span-left' };
 
@@ -19,14 +27,19 @@ export function Popover({ label, trigger, align = 'center', children }: PopoverP
   const id = useId();
   const [isOpen, setOpen] = useState(false);
   const close = () => document.getElementById(id)?.hidePopover();
+  // Left open, it would cover the controls that Tab goes on to.
+  function onBlur({ relatedTarget: next }: FocusEvent) {
+    if (isOpen && next && !next.closest(`[id="${id}"], [popovertarget="${id}"]`)) close();
+  }
   return (
     <>
-      {cloneElement(trigger, { popoverTarget: id, style: { anchorName: `--${id}` } })}
+      {cloneElement(trigger, { popoverTarget: id, onBlur, style: { anchorName: `--${id}` } })}
       <span
         id={id}
         popover="auto"
         role="dialog"
         aria-label={label}
+        onBlur={onBlur}
         onBeforeToggle={(event) => setOpen(event.newState === 'open')}
         style={{ positionAnchor: `--${id}`, positionArea: AREAS[align], positionTryFallbacks: 'flip-block' }}
         className={clsx(

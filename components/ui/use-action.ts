@@ -20,11 +20,20 @@ export interface Action<Args extends unknown[], Result> {
 const DECLINED = Symbol('declined');
 const IDLE = { pending: false, error: null, result: undefined };
 
+/** For the work of an action that knows it needs consent. A refusal ends the action, without an error. */
+export function useConsent(): (message: string) => Promise<true> {
+  const confirm = useConfirm();
+  return async (message) => {
+    if (await confirm({ title: 'Go ahead?', message, danger: true })) return true;
+    throw DECLINED;
+  };
+}
+
 /** Something that the user starts, with its progress and its failure. */
 export function useAction<Args extends unknown[], Result>(
   work: (send: Send, ...args: Args) => Promise<Result>,
 ): Action<Args, Result> {
-  const confirm = useConfirm();
+  const consent = useConsent();
   const [state, setState] = useState<Omit<Action<Args, Result>, 'run' | 'reset'>>(IDLE);
 
   async function send<T>(path: string, options: ApiOptions = {}): Promise<T> {
@@ -32,8 +41,7 @@ export function useAction<Args extends unknown[], Result>(
       return await api<T>(path, options);
     } catch (error) {
       if (!(error instanceof ApiError) || error.code !== 'confirmation_required') throw error;
-      const agreed = await confirm({ title: 'Go ahead?', message: error.message, danger: true });
-      if (!agreed) throw DECLINED;
+      await consent(error.message);
       return api<T>(path, { ...options, body: { ...options.body, confirm: true } });
     }
   }
