@@ -31,11 +31,14 @@ test('the one-time link makes an admin, who adds a viewer', async ({ page, start
   await expectAccessible(page);
   await typeNewPassword(page, PASSWORD);
   await expect(page.getByRole('link', { name: 'Audit' })).toBeVisible();
+  // The list is drawn by the script, so from here on the buttons work.
+  await expect(page.getByRole('link', { name: 'shop' })).toBeVisible();
 
   await page.getByRole('link', { name: 'Settings' }).click();
   await page.getByRole('button', { name: 'Add user' }).click();
   await page.getByRole('dialog').getByLabel('User name').fill('on call');
   await typeNewPassword(page.getByRole('dialog'), PASSWORD);
+  await expect(page.getByRole('dialog')).toBeHidden();
   await expect(page.getByLabel('Role of on call')).toHaveValue('viewer');
   await expectAccessible(page);
   await signOut(page);

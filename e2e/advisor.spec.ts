@@ -62,6 +62,8 @@ test('the activity page shows arguments to admins only', async ({ page, startApp
   await page.goto(`${app.url}/targets/shop/activity`);
   await expect(page.getByRole('table', { name: 'Clients' })).toContainText('billing');
   await app.api('POST', '/targets/shop/keyspace');
+  // Commands are counted from a first reading, which must come before the write.
+  expect((await app.api('GET', '/targets/shop/activity/commands')).status).toBe(200);
   await client.set('card:4111', 'a secret');
 
   await expect(page.getByRole('table', { name: 'Commands', exact: true }).getByRole('row')).toHaveText([

@@ -95,7 +95,9 @@ test('a viewer sees alerts and a failing receiver as text, and is offered no cha
     Deliveries: 'Retrying',
     Now: 'Cannot be evaluated',
   })) {
-    await page.getByRole('navigation', { name: 'Alerts' }).getByRole('link', { name: tab }).click();
+    const link = page.getByRole('navigation', { name: 'Alerts' }).getByRole('link', { name: tab });
+    await link.click();
+    await expect(link).toHaveAttribute('aria-current', 'page');
     await expect(main).toContainText(words);
     await expect(main.getByRole('button', { name: /Add|Silence|Retry|Send test/ })).toHaveCount(0);
   }

@@ -25,10 +25,15 @@ test('an incident is switched on, remedied and switched off from the panel', asy
   await panel.getByRole('switch', { name: 'Stampede' }).click();
   await expect(panel.getByRole('button', { name: 'Try an incident' })).toBeVisible();
 
-  const { markers } = (await app.api('GET', '/targets/shop/series?metrics=keys')).body;
-  expect(markers.map(({ text }: any) => text).filter((text: string) => text.startsWith('Demo'))).toEqual([
-    'Demo: Stampede switched on',
-    'Demo: Stampede fixed with one loader at a time',
-    'Demo: Stampede switched off',
-  ]);
+  const moves = async () =>
+    (await app.api('GET', '/targets/shop/series?metrics=keys')).body.markers
+      .map(({ text }: any) => text)
+      .filter((text: string) => text.startsWith('Demo'));
+  await expect
+    .poll(moves)
+    .toEqual([
+      'Demo: Stampede switched on',
+      'Demo: Stampede fixed with one loader at a time',
+      'Demo: Stampede switched off',
+    ]);
 });

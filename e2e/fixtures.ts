@@ -71,6 +71,8 @@ export async function signIn(page: Page, app: App, role: 'admin' | 'viewer' = 'a
 }
 
 export async function expectAccessible(page: Page) {
+  // A link changes the title a moment after the page.
+  await expect(page).toHaveTitle(/./);
   // The pages have no frames, so axe needs no second tab; and it need not describe what passes.
   const { violations } = await new AxeBuilder({ page })
     .setLegacyMode()
