@@ -42,6 +42,7 @@ test('an admin sees what fills the cache, and scans it for exact counts', async 
 
   await page.getByRole('button', { name: 'Scan everything' }).click();
   await expect(page.getByText('Every key was read')).toBeVisible({ timeout: 60_000 });
+  await expect(page.getByRole('progressbar', { name: 'Scan' })).toBeHidden({ timeout: 10_000 });
   await expect(page.getByText('Giant keys may be missing')).toBeHidden();
   await expect(rows.nth(1).getByRole('cell').nth(1)).toHaveText('40,000');
   await expect(page.getByRole('link', { name: 'flag:*' })).toHaveAttribute(

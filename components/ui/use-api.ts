@@ -1,12 +1,13 @@
 'use client';
 
+import { useState } from 'react';
 import useSWR, { mutate, type SWRConfiguration, type SWRResponse } from 'swr';
 import { api, type ApiError } from './api';
 
 export type ApiQuery<T> = SWRResponse<T, ApiError>;
 
 interface QueryOptions<T> extends SWRConfiguration<T, ApiError> {
-  /** Reads again this often while the tab is visible. A function must keep its identity between renders. */
+  /** Reads again this often while the tab is visible. */
   refreshMs?: number | ((latest: T | undefined) => number);
 }
 
@@ -26,9 +27,12 @@ export function useQuery<T>(
   read: () => Promise<T>,
   { refreshMs = 0, ...options }: QueryOptions<T> = {},
 ): ApiQuery<T> {
-  return useSWR<T, ApiError>(key, read, {
+  const paceOf = (latest?: T) => (typeof refreshMs === 'function' ? refreshMs(latest) : refreshMs);
+  // SWR asks a function only after each wait, so a job that starts during a long one would seem to stand still.
+  const [paceMs, setPaceMs] = useState(() => paceOf());
+  const query = useSWR<T, ApiError>(key, read, {
     keepPreviousData: true,
-    refreshInterval: refreshMs,
+    refreshInterval: paceMs,
     revalidateOnFocus: refreshMs !== 0,
     dedupingInterval: 500,
     // A steady retry, not a growing one: a dashboard left open must come back as soon as its server does.
@@ -37,6 +41,9 @@ export function useQuery<T>(
     },
     ...options,
   });
+  const wantedMs = paceOf(query.data);
+  if (wantedMs !== paceMs) setPaceMs(wantedMs);
+  return query;
 }
 
 /** Reads again everything on screen whose path starts with `prefix`. Call it after a change. */
