@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PATIENCE_MS } from '@/lib/keyspace/primaries';
 import { isReplyError } from '@/lib/redis/failures';
+import type { Info } from '@/lib/redis/info';
 import type { NodeLink } from '@/lib/redis/node-link';
 import type { RedisTarget } from '@/lib/redis/target';
 import { AppError, isAppError, messageOf } from '@/lib/support/errors';
@@ -12,16 +13,22 @@ const LOOK_EVERY_MS = 20;
 
 export const primaryAddresses = (redis: RedisTarget) => redis.primaries().map(({ address }) => address);
 
-/** Waits a while for a replica to copy what its primary holds now. Throws if it has left that primary's history. */
+/** Null for a node that is down. It is asked twice, because a Sentinel closes the connections of one that it promotes. */
+function replicationOf(link: NodeLink): Promise<Info | null> {
+  const ask = async () => (await link.info('replication')).info;
+  return ask()
+    .catch(ask)
+    .catch(() => null);
+}
+
+/** Waits for a replica to copy what its primary holds now. Throws if it has left that primary's history. */
 async function catchUp(primary: NodeLink, replica: NodeLink, signal: AbortSignal): Promise<void> {
-  const { info: own } = await primary.info('replication');
-  const [history, offset] = [own.text('master_replid'), own.number('master_repl_offset') ?? 0];
-  const deadline = performance.now() + CATCH_UP_MS;
-  while (history && performance.now() < deadline) {
-    const copy = await replica.info('replication').then(
-      ({ info }) => info,
-      () => null,
-    );
+  const wasUp = primary.latest !== null;
+  const own = await replicationOf(primary);
+  if (!own && wasUp) throw new AppError('unavailable', `${primary.address} stopped answering.`);
+  const [history, offset] = [own?.text('master_replid'), own?.number('master_repl_offset') ?? 0];
+  while (own && history) {
+    const copy = await replicationOf(replica);
     if (own.role === 'replica' || (copy?.role === 'primary' && copy.text('master_replid2') === history))
       throw new AppError('unavailable', `${replica.address} is taking over from ${primary.address}.`);
     const isFollowing = copy?.text('master_replid') === history && copy.text('master_link_status') === 'up';
@@ -36,12 +43,17 @@ async function catchUp(primary: NodeLink, replica: NodeLink, signal: AbortSignal
  */
 export async function untilReplicated(redis: RedisTarget, signal: AbortSignal): Promise<void> {
   const { members } = redis.topology;
-  await Promise.all(
-    members.map(({ link, primary: address }) => {
-      const primary = members.find((member) => member.link.address === address)?.link;
-      return primary?.latest && link.latest && catchUp(primary, link, signal);
-    }),
-  );
+  const over = new AbortController();
+  // Those that missed the latest poll are asked too: one that has just been promoted is the likeliest to.
+  const copies = members.map(({ link, primary: address }) => {
+    const primary = members.find((member) => member.link.address === address)?.link;
+    return primary && catchUp(primary, link, over.signal);
+  });
+  try {
+    await Promise.race([Promise.all(copies), sleep(CATCH_UP_MS, null, { signal, ref: false })]);
+  } finally {
+    over.abort();
+  }
 }
 
 const mayBeFailover = (error: unknown) =>

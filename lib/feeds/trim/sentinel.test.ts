@@ -32,6 +32,9 @@ it.each([
       await sentinel.client.call('SENTINEL', 'FAILOVER', MASTER);
       await until('the promotion', async () => (await heir.info('replication')).includes('role:master'));
       if (primaryDies) await primary.stop();
+      // As when a poll meets the closed connection.
+      const { members } = app.runtime.collector.get('shop').redis.topology;
+      members.find(({ link }) => link.address === replica.address)!.link.latest = null;
     });
     if (step === 'run') {
       expect(await trims.run(trimId)).toMatchObject({
