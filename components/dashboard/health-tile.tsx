@@ -33,9 +33,7 @@ export function HealthTile({ lastHour }: { lastHour: MarkedSeries | undefined })
     target.partial && 'The totals are partial: they leave out a node.',
     lastHour && fall && explainFall(lastHour, fall),
   ].filter(Boolean);
-  const elsewhere = isFiring
-    ? 'The server is answering, but an alert needs your attention.'
-    : 'The server is answering, but the advisor has found a problem.';
+  const elsewhere = isFiring ? 'Even so, an alert needs attention.' : 'Even so, the advisor sees a problem.';
   const isDown = target.status === 'down';
   const detail = isDown
     ? 'Cachescope keeps trying.'
