@@ -13,9 +13,9 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
   const before = await contents(client, 'user:views:7');
   const app = await startApp({ config: { targets: [{ name: 'shop', url }], sampling: { every: '1s' } } });
   await signIn(page, app);
-  // The pages ask for consent first, because a browser logs each 409 as an error.
-  const conflicts: string[] = [];
-  page.on('response', (reply) => reply.status() === 409 && conflicts.push(reply.url()));
+  // A browser logs each refusal as an error, so the pages ask for consent first, and for nothing forbidden.
+  const refused: string[] = [];
+  page.on('response', (reply) => [403, 409].includes(reply.status()) && refused.push(reply.url()));
 
   await page.goto(`${app.url}/targets/shop/feeds`);
   await page.getByRole('button', { name: 'Declare with a cap of 100' }).click();
@@ -82,7 +82,7 @@ test('find the overgrown feed, preview, trim and undo', async ({ page, startApp,
     await expect(page.getByRole('main')).not.toContainText('user:views:7');
     await expect(family.getByRole('button')).toHaveCount(0);
   });
-  expect(conflicts).toEqual([]);
+  expect(refused).toEqual([]);
 });
 
 test('of many families, those over their cap come first, and the rest can be found', async ({

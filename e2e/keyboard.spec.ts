@@ -66,6 +66,7 @@ test('an admin works without a pointer, and never loses the focus', async ({
     await expect(dialog).toBeHidden();
     await activate(button('Back to live'));
     await expect(page.getByRole('group', { name: 'Time', exact: true })).toBeFocused();
+    await expect(page).not.toHaveURL(/from=/);
   });
 
   await test.step('read a bar', async () => {

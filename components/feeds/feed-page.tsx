@@ -8,6 +8,7 @@ import { Button, IconButton } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { targetApi, targetPage } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
 import { Stat, Stats } from '@/components/ui/stat';
 import { Ago } from '@/components/ui/time';
 import { useApi } from '@/components/ui/use-api';
@@ -70,13 +71,15 @@ function Figures({ feed }: { feed: FeedDetail }) {
 function Feed({ id, db }: { id: string; db: string | null }) {
   const target = useTargetName();
   const canTrim = useCanTrim();
+  const { isAdmin } = useSession();
   const [confirm, setConfirm] = useState(() => accepted.has(target));
   const [setting, setSetting] = useState<ScoreSetting>();
   const [isTrimming, setTrimming] = useState(false);
   const [latest, setLatest] = useState<Trim | null>(null);
   const { data: overview, isLoading } = useFeedsOverview();
   // Where some family allows it, only the server knows whether this feed is one of its own.
-  const mustAsk = !confirm && overview?.touches && !overview.families.some(({ allowTouch }) => allowTouch);
+  const mustAsk =
+    isAdmin && !confirm && overview?.touches && !overview.families.some(({ allowTouch }) => allowTouch);
   const query = useApi<FeedDetail>(
     mustAsk || (isLoading && !confirm)
       ? null

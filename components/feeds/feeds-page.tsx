@@ -49,7 +49,9 @@ export function FeedsPage() {
   const [editing, setEditing] = useState<{ family?: FamilyStatus } | null>(null);
   const [trimming, setTrimming] = useState<TrimSubject | null>(null);
   // The list below keeps this fresh.
-  const hasTrims = Boolean(useApi<{ trims: unknown[] }>(targetApi(target, '/trims')).data?.trims.length);
+  const hasTrims = Boolean(
+    useApi<{ trims: unknown[] }>(canTrim ? targetApi(target, '/trims') : null).data?.trims.length,
+  );
   const [q, setQ] = useState<string | null>(null);
   const [limit, setLimit] = useState(STEP);
   const search = new URLSearchParams({ q: q ?? '', limit: String(limit) });
