@@ -21,11 +21,8 @@ function replicationOf(link: NodeLink): Promise<Info | null> {
     .catch(() => null);
 }
 
-/** Waits for a replica to copy what its primary holds now. Throws if it has left that primary's history. */
-async function catchUp(primary: NodeLink, replica: NodeLink, signal: AbortSignal): Promise<void> {
-  const wasUp = primary.latest !== null;
-  const own = await replicationOf(primary);
-  if (!own && wasUp) throw new AppError('unavailable', `${primary.address} stopped answering.`);
+/** Waits for a replica to copy what its primary held at `own`. Throws if it has left that primary's history. */
+async function catchUp(own: Info | null, primary: NodeLink, replica: NodeLink, signal: AbortSignal) {
   const [history, offset] = [own?.text('master_replid'), own?.number('master_repl_offset') ?? 0];
   while (own && history) {
     const copy = await replicationOf(replica);
@@ -43,12 +40,20 @@ async function catchUp(primary: NodeLink, replica: NodeLink, signal: AbortSignal
  */
 export async function untilReplicated(redis: RedisTarget, signal: AbortSignal): Promise<void> {
   const { members } = redis.topology;
+  const pairs = await Promise.all(
+    members.flatMap(({ link: replica, primary: address }) => {
+      const primary = members.find((member) => member.link.address === address)?.link;
+      if (!primary) return [];
+      // This is outside the time limit, so that a primary that has just frozen fails the work.
+      const asking = primary.latest ? primary.info('replication') : Promise.resolve(null);
+      return asking.then((reply) => ({ primary, replica, own: reply?.info }));
+    }),
+  );
   const over = new AbortController();
   // Those that missed the latest poll are asked too: one that has just been promoted is the likeliest to.
-  const copies = members.map(({ link, primary: address }) => {
-    const primary = members.find((member) => member.link.address === address)?.link;
-    return primary && catchUp(primary, link, over.signal);
-  });
+  const copies = pairs.map(async ({ primary, replica, own }) =>
+    catchUp(own ?? (await replicationOf(primary)), primary, replica, over.signal),
+  );
   try {
     await Promise.race([Promise.all(copies), sleep(CATCH_UP_MS, null, { signal, ref: false })]);
   } finally {

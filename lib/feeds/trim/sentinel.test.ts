@@ -6,6 +6,7 @@ import { beforeWrite } from '@/lib/testing/feeds-runtime';
 import { startTestRuntime } from '@/lib/testing/runtime';
 import { MASTER, startSentinelGroup } from '@/lib/testing/sentinel';
 import { until } from '@/lib/testing/until';
+import { untilReplicated } from './failover';
 
 // Until the Sentinel announces the change, the old primary goes on answering writes that no replica receives.
 it.each([
@@ -49,3 +50,13 @@ it.each([
     expect(await contents(heir, 'feed')).toEqual(before);
   },
 );
+
+it('does not count work as copied when its primary freezes before the Sentinel notices', async () => {
+  const { primary, sentinel, target } = await started(startSentinelGroup());
+  await sentinel.client.call('SENTINEL', 'SET', MASTER, 'down-after-milliseconds', 30_000);
+  const app = await started(startTestRuntime({ targets: [{ name: 'shop', ...target }] }));
+  await app.untilTarget('shop', ({ status, nodes }) => status === 'up' && nodes.length === 2);
+  process.kill(primary.pid, 'SIGSTOP');
+  const { redis } = app.runtime.collector.get('shop');
+  await expect(untilReplicated(redis, new AbortController().signal)).rejects.toThrow('has not answered');
+});
