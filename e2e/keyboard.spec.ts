@@ -45,7 +45,8 @@ test('an admin works without a pointer, and never loses the focus', async ({
 
   await test.step('add a target in a dialog that is taller than the window', async () => {
     await activate(page.getByRole('link', { name: 'Skip to content' }));
-    await expect(main).toBeFocused();
+    await keyboard.press('Tab');
+    await expect(main.locator(':focus')).toBeVisible();
     await activate(button('Add target'));
     await expect(dialog.getByLabel('URL')).toBeFocused();
     await keyboard.insertText(url);
@@ -67,6 +68,16 @@ test('an admin works without a pointer, and never loses the focus', async ({
     await activate(button('Back to live'));
     await expect(page.getByRole('group', { name: 'Time', exact: true })).toBeFocused();
     await expect(page).not.toHaveURL(/from=/);
+  });
+
+  await test.step('a click on text closes no popover, and Tab goes on from there', async () => {
+    await button(/^Time range/).click();
+    await dialog.click({ position: { x: 5, y: 20 } });
+    await expect(dialog).toBeFocused();
+    await keyboard.press('Escape');
+    await page.getByRole('heading', { name: 'Hit rate', exact: true }).click();
+    await keyboard.press('Tab');
+    await expect(button('About Hit rate')).toBeFocused();
   });
 
   await test.step('read a bar', async () => {

@@ -11,7 +11,7 @@ export default async function SignedInLayout({ children }: { children: ReactNode
   return (
     <SessionProvider session={{ user, demo }}>
       <Header />
-      <main id="content" tabIndex={-1} className="page-width pt-5 pb-16 outline-none">
+      <main id="content" className="page-width pt-5 pb-16 outline-none">
         {children}
         <StatusBanner />
       </main>

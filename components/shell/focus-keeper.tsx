@@ -2,7 +2,7 @@
 
 import { useEffect } from 'react';
 
-const PLACES = 'li, article, section, form, [role=group], [tabindex]';
+const PLACES = 'li, article, section, form, main, [role=group], [tabindex]';
 
 /** The element, and then each place round it that can stand in for it, from the nearest. */
 function trailOf(element: HTMLElement): HTMLElement[] {
@@ -38,8 +38,13 @@ export function FocusKeeper() {
       // A dialog gives the focus back to its opener, so the opener's trail must outlast it.
       if (target instanceof HTMLElement && target.closest('main')) trail = trailOf(target);
     }
+    function letGo() {
+      trail = [];
+      // While it can take the focus, a click on its text would send the next Tab back to its top.
+      for (const place of document.querySelectorAll('[data-stands-in]')) place.removeAttribute('tabindex');
+    }
     document.addEventListener('focusin', remember, options);
-    document.addEventListener('pointerdown', () => (trail = []), options);
+    document.addEventListener('pointerdown', letGo, options);
     return () => {
       watcher.disconnect();
       stop.abort();

@@ -39,6 +39,8 @@ export function Popover({ label, trigger, align = 'center', children }: PopoverP
         popover="auto"
         role="dialog"
         aria-label={label}
+        // A click on its text keeps the focus inside.
+        tabIndex={-1}
         onBlur={onBlur}
         onBeforeToggle={(event) => setOpen(event.newState === 'open')}
         style={{ positionAnchor: `--${id}`, positionArea: AREAS[align], positionTryFallbacks: 'flip-block' }}
