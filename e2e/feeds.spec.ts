@@ -102,7 +102,9 @@ test('of many families, those over their cap come first, and the rest can be fou
     exact: true,
     confirm: true,
   });
-  await signIn(page, app, 'viewer');
+  await signIn(page, app);
+  const unbounded: string[] = [];
+  page.on('request', (request) => /v1.*\/feeds$/.test(request.url()) && unbounded.push(request.url()));
   await page.goto(`${app.url}/targets/shop/feeds`);
 
   const cards = page.getByRole('region', { name: /^team:/ });
@@ -112,4 +114,11 @@ test('of many families, those over their cap come first, and the rest can be fou
   await expect(cards).toHaveCount(30);
   await page.getByRole('searchbox', { name: 'Find a family' }).fill(' TEAM:25 ');
   await expect(cards).toHaveText([/^team:25:/]);
+
+  await page.getByRole('button', { name: 'Declare a family' }).click();
+  await page.getByLabel('Pattern').fill('team:new:*');
+  await page.getByLabel('Cap').fill('5');
+  await page.keyboard.press('Enter');
+  await expect(cards).toHaveText([/^team:new:/]);
+  expect(unbounded).toEqual([]);
 });

@@ -14,19 +14,24 @@ import type { FamilyStatus } from '@/lib/feeds/types';
 import { familyApi } from './paths';
 import { ScoreSelect } from './score-select';
 import { durationText, filled, refreshFeeds } from './use-feeds';
-import { useTouchConsent } from './use-touch';
+
+interface Props {
+  family?: FamilyStatus;
+  onSaved(pattern: string): void;
+  onClose(): void;
+}
 
 /** Declares a family, or edits the one given. */
-export function FamilyDialog({ family, onClose }: { family?: FamilyStatus; onClose(): void }) {
+export function FamilyDialog({ family, onSaved, onClose }: Props) {
   const target = useTargetName();
   const confirm = useConfirm();
-  const askToTouch = useTouchConsent();
   const finish = () => (onClose(), refreshFeeds(target));
   const save = useAction(async (send, values: Record<string, string>) => {
-    const fields = filled(values);
-    const body = { ...fields, confirm: 'trimEvery' in fields && (await askToTouch('each standing trim')) };
-    if (family) await send(familyApi(target, family.id), { method: 'PUT', body });
-    else await send(targetApi(target, '/feeds/families'), { body });
+    const body = filled(values);
+    const { pattern } = await (family
+      ? send<FamilyStatus>(familyApi(target, family.id), { method: 'PUT', body })
+      : send<FamilyStatus>(targetApi(target, '/feeds/families'), { body }));
+    onSaved(pattern);
     await finish();
   });
   const forget = useAction(async (send, { id, pattern }: FamilyStatus) => {

@@ -8,12 +8,12 @@ import { Button, IconButton } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { targetApi, targetPage } from '@/components/ui/paths';
-import { useSession } from '@/components/ui/session';
 import { Stat, Stats } from '@/components/ui/stat';
 import { Ago } from '@/components/ui/time';
 import { useApi } from '@/components/ui/use-api';
 import { useTargetName } from '@/components/ui/use-target';
 import { isTime, timeOf } from '@/lib/feeds/scores';
+import { touchWarning } from '@/lib/feeds/touch-warning';
 import type { FeedDetail, ScoreSetting, Trim } from '@/lib/feeds/types';
 import { formatDuration, formatNumber, formatValue } from '@/lib/support/format';
 import { FeedItems } from './feed-items';
@@ -22,7 +22,7 @@ import { ScoreSelect } from './score-select';
 import { TrimDialog } from './trim-dialog';
 import { TrimStatus } from './trim-status';
 import { refreshFeeds, useCanTrim } from './use-feeds';
-import { touchWarning, useFeedsOverview } from './use-touch';
+import { useTouches } from './use-touch';
 
 /** The targets on which this user has accepted, since the page was loaded, that opening a feed touches it. */
 const accepted = new Set<string>();
@@ -71,15 +71,13 @@ function Figures({ feed }: { feed: FeedDetail }) {
 function Feed({ id, db }: { id: string; db: string | null }) {
   const target = useTargetName();
   const canTrim = useCanTrim();
-  const { isAdmin } = useSession();
   const [confirm, setConfirm] = useState(() => accepted.has(target));
   const [setting, setSetting] = useState<ScoreSetting>();
   const [isTrimming, setTrimming] = useState(false);
   const [latest, setLatest] = useState<Trim | null>(null);
-  const { data: overview, isLoading } = useFeedsOverview();
+  const { data: overview, isLoading } = useTouches();
   // Where some family allows it, only the server knows whether this feed is one of its own.
-  const mustAsk =
-    isAdmin && !confirm && overview?.touches && !overview.families.some(({ allowTouch }) => allowTouch);
+  const mustAsk = !confirm && overview?.touches && !overview.someAllowTouch;
   const query = useApi<FeedDetail>(
     mustAsk || (isLoading && !confirm)
       ? null

@@ -23,7 +23,7 @@ import { useCanTrim } from './use-feeds';
 const REFRESH_MS = 2000;
 const STEP = 20;
 
-/** A card keeps the place in which it first came, so that none jumps from under the pointer. */
+/** Until a search or a new family changes the list, a card keeps its place, so that none jumps from under the pointer. */
 function Families({
   families,
   onEdit,
@@ -54,8 +54,9 @@ export function FeedsPage() {
   );
   const [q, setQ] = useState<string | null>(null);
   const [limit, setLimit] = useState(STEP);
-  const search = new URLSearchParams({ q: q ?? '', limit: String(limit) });
-  const query = useApi<FeedsOverview>(targetApi(target, `/feeds?${search}`), { refreshMs: REFRESH_MS });
+  const query = useApi<FeedsOverview>(targetApi(target, '/feeds', { q, limit }), { refreshMs: REFRESH_MS });
+  /** A family that was just saved must not be out of sight. */
+  const reveal = (pattern: string) => (q || (query.data?.matched ?? 0) >= limit) && setQ(pattern);
 
   return (
     <div className="space-y-4">
@@ -100,10 +101,15 @@ export function FeedsPage() {
                 onChange={(event) => setQ(event.target.value)}
               />
             )}
-            <Families families={families} onEdit={(family) => setEditing({ family })} onTrim={setTrimming} />
+            <Families
+              key={matched}
+              families={families}
+              onEdit={(family) => setEditing({ family })}
+              onTrim={setTrimming}
+            />
             <ShowMore shown={families.length} total={matched} onMore={() => setLimit(limit + STEP)} />
-            {families.length === 0 && q !== null && <p className="text-muted">No pattern holds that text.</p>}
-            {families.length === 0 && q === null && (
+            {families.length === 0 && q && <p className="text-muted">No pattern holds that text.</p>}
+            {families.length === 0 && !q && (
               <Card>
                 <Empty icon={ListOrdered} title="No family of feeds is declared">
                   A family is a pattern such as <code className="code">user:activity:*</code> with a cap or a
@@ -117,7 +123,7 @@ export function FeedsPage() {
         )}
       </Loaded>
       {isAdmin && query.data && <TrimList />}
-      {editing && <FamilyDialog {...editing} onClose={() => setEditing(null)} />}
+      {editing && <FamilyDialog {...editing} onSaved={reveal} onClose={() => setEditing(null)} />}
       {trimming && <TrimDialog subject={trimming} onClose={() => setTrimming(null)} />}
     </div>
   );

@@ -42,7 +42,8 @@ export function TrimDialog({ subject: { feed, family, scores, ttl }, onStarted, 
 
   const preview = useAction(async (send, values: Record<string, string>) => {
     const which = feed ? { id: feed.id, db: feed.db } : family && { pattern: family.pattern, db: family.db };
-    if (!ttl) isTouchAccepted.current ||= await askToTouch('a preview', family);
+    // Only the server knows whether a typed pattern is that of a family that allows it.
+    if (family && !ttl) isTouchAccepted.current ||= await askToTouch('a preview', family);
     const body = { ...filled(values), ...which, confirm: isTouchAccepted.current };
     request.current = new AbortController();
     const trim = await send<Trim>(targetApi(target, '/trims'), { body, signal: request.current.signal });

@@ -1,5 +1,6 @@
 import type { RedisTarget } from '@/lib/redis/target';
 import { AppError } from '@/lib/support/errors';
+import { touchWarning } from './touch-warning';
 
 /** Whether reading a feed resets its LRU age on some primary, as far as is known without asking. */
 export function readingTouches(redis: RedisTarget): boolean {
@@ -19,16 +20,8 @@ export async function requireScripts(redis: RedisTarget): Promise<void> {
     );
 }
 
-function touchWarning(what: string): AppError {
-  return new AppError(
-    'confirmation_required',
-    `This server has no CLIENT NO-TOUCH, so ${what} resets the LRU age of each feed that is read. ` +
-      'Those feeds then look recently used, and other keys are evicted before them.',
-    { reason: 'touch' },
-  );
-}
-
 export async function requireReading(redis: RedisTarget, what: string, isAllowed: boolean): Promise<void> {
   await requireScripts(redis);
-  if (!isAllowed && readingTouches(redis)) throw touchWarning(what);
+  if (!isAllowed && readingTouches(redis))
+    throw new AppError('confirmation_required', touchWarning(what), { reason: 'touch' });
 }

@@ -90,6 +90,7 @@ export function createFeeds(deps: FeedsDeps) {
         }),
         suggestions: suggestions.filter(({ db, pattern }) => !families.find(target.name, db, pattern)),
         touches: readingTouches(target.redis),
+        someAllowTouch: families.of(target.name).some(({ allowTouch }) => allowTouch),
       };
     },
 

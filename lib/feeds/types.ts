@@ -81,6 +81,8 @@ export interface FeedsOverview {
   suggestions: Suggestion[];
   /** Reading a feed resets its LRU age on this server. */
   touches: boolean;
+  /** Some family, shown or not, accepts that. */
+  someAllowTouch: boolean;
 }
 
 export interface Item {
