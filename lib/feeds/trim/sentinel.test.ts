@@ -29,13 +29,13 @@ it.each([
     const { trimId } = await trims.preview({ id: idOf('feed'), keepNewest: 100 });
     if (step === 'undo') await trims.run(trimId);
 
+    const { redis } = app.runtime.collector.get('shop');
     beforeWrite(3, async () => {
       await sentinel.client.call('SENTINEL', 'FAILOVER', MASTER);
       await until('the promotion', async () => (await heir.info('replication')).includes('role:master'));
       if (primaryDies) await primary.stop();
       // As when a poll meets the closed connection.
-      const { members } = app.runtime.collector.get('shop').redis.topology;
-      members.find(({ link }) => link.address === replica.address)!.link.latest = null;
+      redis.nodes().find(({ address }) => address === replica.address)!.latest = null;
     });
     if (step === 'run') {
       expect(await trims.run(trimId)).toMatchObject({
@@ -45,6 +45,7 @@ it.each([
         unconfirmed: 0,
       });
       expect(await contents(heir, 'feed')).toEqual(before.slice(-100));
+      await until('a poll of the new primary', () => redis.primaries()[0]!.latest);
     }
     expect(await trims.undo(trimId)).toMatchObject({ state: 'undone', error: null, restored: 3900 });
     expect(await contents(heir, 'feed')).toEqual(before);
