@@ -35,16 +35,17 @@ function limitsOf({ cap, maxAgeMs, scores, db, source }: Shown, survey: Survey |
 
 interface Props {
   family: Shown;
+  touches: boolean;
   onEdit(): void;
   onTrim(subject: TrimSubject): void;
 }
 
-export function FamilyCard({ family, onEdit, onTrim }: Props) {
+export function FamilyCard({ family, touches, onEdit, onTrim }: Props) {
   const { isAdmin } = useSession();
   const canTrim = useCanTrim();
   const { target, id, standing, largest = [] } = family;
   const survey = family.measured ?? family.survey;
-  const askToTouch = useTouchConsent();
+  const askToTouch = useTouchConsent(touches);
   const measure = useAction(async (send) => {
     const confirm = await askToTouch('measuring', family);
     await send(familyApi(target, id, '/survey'), { body: { exact: true, confirm } });
@@ -86,7 +87,7 @@ export function FamilyCard({ family, onEdit, onTrim }: Props) {
                 size="sm"
                 icon={Scissors}
                 variant={isOver ? 'primary' : 'secondary'}
-                onClick={() => onTrim({ family })}
+                onClick={() => onTrim({ family, touches })}
               >
                 Trim
               </Button>

@@ -8,13 +8,14 @@ import { Button, IconButton } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { Empty, Loaded } from '@/components/ui/loaded';
 import { targetApi, targetPage } from '@/components/ui/paths';
+import { useSession } from '@/components/ui/session';
 import { Stat, Stats } from '@/components/ui/stat';
 import { Ago } from '@/components/ui/time';
 import { useApi } from '@/components/ui/use-api';
 import { useTargetName } from '@/components/ui/use-target';
 import { isTime, timeOf } from '@/lib/feeds/scores';
 import { touchWarning } from '@/lib/feeds/touch-warning';
-import type { FeedDetail, ScoreSetting, Trim } from '@/lib/feeds/types';
+import type { FeedDetail, FeedsOverview, ScoreSetting, Trim } from '@/lib/feeds/types';
 import { formatDuration, formatNumber, formatValue } from '@/lib/support/format';
 import { FeedItems } from './feed-items';
 import { ScoreHistogram } from './score-histogram';
@@ -22,7 +23,6 @@ import { ScoreSelect } from './score-select';
 import { TrimDialog } from './trim-dialog';
 import { TrimStatus } from './trim-status';
 import { refreshFeeds, useCanTrim } from './use-feeds';
-import { useTouches } from './use-touch';
 
 /** The targets on which this user has accepted, since the page was loaded, that opening a feed touches it. */
 const accepted = new Set<string>();
@@ -75,7 +75,10 @@ function Feed({ id, db }: { id: string; db: string | null }) {
   const [setting, setSetting] = useState<ScoreSetting>();
   const [isTrimming, setTrimming] = useState(false);
   const [latest, setLatest] = useState<Trim | null>(null);
-  const { data: overview, isLoading } = useTouches();
+  const { isAdmin } = useSession();
+  const { data: overview, isLoading } = useApi<FeedsOverview>(
+    isAdmin ? targetApi(target, '/feeds', { limit: 1 }) : null,
+  );
   // Where some family allows it, only the server knows whether this feed is one of its own.
   const mustAsk = !confirm && overview?.touches && !overview.someAllowTouch;
   const query = useApi<FeedDetail>(

@@ -26,9 +26,10 @@ const STEP = 20;
 /** Until a search or a new family changes the list, a card keeps its place, so that none jumps from under the pointer. */
 function Families({
   families,
+  touches,
   onEdit,
   onTrim,
-}: Pick<FeedsOverview, 'families'> & {
+}: Pick<FeedsOverview, 'families' | 'touches'> & {
   onEdit(family: FamilyStatus): void;
   onTrim(subject: TrimSubject): void;
 }) {
@@ -38,7 +39,13 @@ function Families({
   return families
     .toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id))
     .map((family) => (
-      <FamilyCard key={family.id} family={family} onEdit={() => onEdit(family)} onTrim={onTrim} />
+      <FamilyCard
+        key={family.id}
+        family={family}
+        touches={touches}
+        onEdit={() => onEdit(family)}
+        onTrim={onTrim}
+      />
     ));
 }
 
@@ -104,6 +111,7 @@ export function FeedsPage() {
             <Families
               key={matched}
               families={families}
+              touches={touches}
               onEdit={(family) => setEditing({ family })}
               onTrim={setTrimming}
             />

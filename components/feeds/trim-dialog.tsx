@@ -19,6 +19,8 @@ import { useTouchConsent } from './use-touch';
 
 /** One feed, a family, or with neither a pattern that the user types. */
 export interface TrimSubject {
+  /** Reading the family's feeds resets their LRU age. */
+  touches?: boolean;
   feed?: FeedDetail;
   family?: Family | null;
   scores?: ScoreSetting;
@@ -32,18 +34,18 @@ interface Props {
   onClose(): void;
 }
 
-export function TrimDialog({ subject: { feed, family, scores, ttl }, onStarted, onClose }: Props) {
+export function TrimDialog({ subject: { feed, family, scores, ttl, touches }, onStarted, onClose }: Props) {
   const target = useTargetName();
   const [started, setStarted] = useState<Trim | null>(null);
   const request = useRef<AbortController | null>(null);
   const isTouchAccepted = useRef(Boolean(feed));
-  const askToTouch = useTouchConsent();
+  const askToTouch = useTouchConsent(touches);
   useEffect(() => () => request.current?.abort(), []);
 
   const preview = useAction(async (send, values: Record<string, string>) => {
     const which = feed ? { id: feed.id, db: feed.db } : family && { pattern: family.pattern, db: family.db };
     // Only the server knows whether a typed pattern is that of a family that allows it.
-    if (family && !ttl) isTouchAccepted.current ||= await askToTouch('a preview', family);
+    if (family) isTouchAccepted.current ||= await askToTouch('a preview', family);
     const body = { ...filled(values), ...which, confirm: isTouchAccepted.current };
     request.current = new AbortController();
     const trim = await send<Trim>(targetApi(target, '/trims'), { body, signal: request.current.signal });
