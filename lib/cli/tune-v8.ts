@@ -11,9 +11,13 @@ const NODE_20_FLAGS = ['--interrupt-budget=2000000', '--always-sparkplug', '--no
 /** A later one may lack a flag, and would complain of it. */
 const NEWEST_KNOWN_NODE = 26;
 
+const set = (flags: string[]) => flags.forEach((flag) => v8.setFlagsFromString(flag));
+
 /** Suits the engine to a process that mostly waits. */
 export function tuneV8(): void {
   const major = parseInt(process.versions.node);
   if (major > NEWEST_KNOWN_NODE) return;
-  for (const flag of [...MEMORY_FLAGS, ...(major === 20 ? NODE_20_FLAGS : [])]) v8.setFlagsFromString(flag);
+  set([...MEMORY_FLAGS, ...(major === 20 ? NODE_20_FLAGS : [])]);
+  // Setting up a thread's heap puts the growth factor back, for the whole process.
+  process.on('worker', (worker) => worker.once('online', () => set(MEMORY_FLAGS)));
 }

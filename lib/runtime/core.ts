@@ -36,7 +36,6 @@ export const coreSchemas = [auditSchema, authSchema, targetsSchema, historySchem
 /** Under a poll interval, so that `kill -9` loses at most one sample of a target. */
 const FLUSH_MS = 900;
 const SWEEP_MS = 5000;
-const CHECKPOINT_MS = 250;
 
 /** Where a browser on this machine reaches the server. */
 function localUrl({ host, port }: RuntimeOptions): string {
@@ -71,7 +70,8 @@ export function createCore(options: RuntimeOptions, store: Store) {
   });
   timers.every('Clearing old history', SWEEP_MS, () => history.sweep(retentionNow()));
   const checkpoints = options.checkpointScript ? new Checkpoints(db, options.checkpointScript) : null;
-  if (checkpoints) timers.every("Copying the database's log", CHECKPOINT_MS, () => checkpoints.run());
+  // On the same beat as saving, since waking up costs more than the look.
+  if (checkpoints) timers.every("Copying the database's log", FLUSH_MS, () => checkpoints.run());
 
   return {
     options,

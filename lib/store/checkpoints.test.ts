@@ -51,10 +51,18 @@ test('writes go on meanwhile, and after a stop the database alone holds them all
   again.close();
 });
 
+test('a log that fills slowly is copied without a thread', async () => {
+  const { db, write, checkpoints, close } = open(path.join(tempDir(), 'missing.js'));
+  write(CHECKPOINT_PAGES);
+  await checkpoints.run(performance.now() + 60_000);
+  expect(logPages(db).uncopied).toBe(0);
+  close();
+});
+
 test('a thread that cannot start is an error, and the log stays bounded without it', async () => {
   const { db, write, checkpoints, close } = open(path.join(tempDir(), 'missing.js'));
   write(CHECKPOINT_PAGES);
-  await expect(checkpoints.run()).rejects.toThrow('missing.js');
+  await expect(checkpoints.run(0)).rejects.toThrow('missing.js');
   for (let i = 0; i < 8; i++) write(CHECKPOINT_PAGES);
   expect(logPages(db).total).toBeLessThan(5 * CHECKPOINT_PAGES);
   await checkpoints.stop();
