@@ -6,6 +6,7 @@ import { formatTime } from '@/components/ui/format-time';
 import { timeOf } from '@/lib/feeds/scores';
 import type { Histogram, ScoreMeaning } from '@/lib/feeds/types';
 import { formatNumber, plural } from '@/lib/support/format';
+import { sum } from '@/lib/support/sum';
 
 const HATCHED =
   'repeating-linear-gradient(135deg, var(--color-bad) 0 2px, color-mix(in srgb, var(--color-bad) 35%, transparent) 2px 5px)';
@@ -21,7 +22,7 @@ interface Props {
 /** A feed's items over their scores, and where a trim cuts them. */
 export function ScoreHistogram({ histogram: { from, step, counts }, scores, cut = 0, className }: Props) {
   const tallest = Math.max(...counts, 1);
-  const total = counts.reduce((sum, count) => sum + count, 0);
+  const total = sum(counts);
   let left = cut;
   const bars = counts.map((count) => {
     const going = Math.min(count, left);
